@@ -1,0 +1,1 @@
+"""Events, settings, models, selection, risk and the agent loop."""

@@ -1,0 +1,107 @@
+"""Turn settings into the models, selector and opening history that they describe."""
+
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+
+from midharness.core import prompts
+from midharness.core.actions import FINISH_MARKER, ActionStyle
+from midharness.core.errors import UsageError
+from midharness.core.events import Notice, Preparing
+from midharness.core.history import History
+from midharness.core.models.address import Address, generator_address, verifier_address
+from midharness.core.models.embedded.model import EmbeddedModel, Runtime
+from midharness.core.models.protocol import Model
+from midharness.core.protocols import EventSink
+from midharness.core.selection.sampler import Sampler
+from midharness.core.selection.schedules import SCHEDULES
+from midharness.core.selection.selector import Selector
+from midharness.core.selection.verifiers import ModelVerifier
+from midharness.core.settings import LOCAL, Settings
+
+# The embedded model reads tens of tokens a second on a CPU, and has a short context.
+EMBEDDED_REPLY_TOKENS = 256
+EMBEDDED_OUTPUT_KEPT = 600
+FILES_NAMED = 40
+
+
+def action_style(settings: Settings) -> ActionStyle:
+    if not generator_address(settings).is_local:
+        return settings.actions or "tools"
+    if settings.actions == "tools":
+        raise UsageError("A local: model has no tool calling here. Use --actions fenced.")
+    return "fenced"
+
+
+def check_cost_limit(settings: Settings) -> None:
+    for address in (generator_address(settings), verifier_address(settings)):
+        if settings.max_cost and not address.is_local:
+            from midharness.core.models.prices import price
+
+            if price(address, 1, 0, 1) is None:
+                raise UsageError(
+                    f"The price of {address.model} at {address.base_url} is not known, so "
+                    "--max-cost cannot be kept. Limit the run with --max-steps instead."
+                )
+
+
+def opening_history(settings: Settings, task: str, files: Sequence[str]) -> History:
+    style, named = action_style(settings), [*files[:FILES_NAMED]]
+    if len(files) > FILES_NAMED:
+        named.append(f"and {len(files) - FILES_NAMED} more")
+    history = History(
+        prompts.render(f"agent_{style}", marker=FINISH_MARKER, timeout=f"{settings.timeout:g}"),
+        prompts.render("task", task=task, files=" ".join(named) or "none"),
+        style,
+        state="Nothing has been run yet.",
+    )
+    if generator_address(settings).is_local or verifier_address(settings).is_local:
+        history.output_kept = EMBEDDED_OUTPUT_KEPT
+    return history
+
+
+@asynccontextmanager
+async def open_selector(settings: Settings, emit: EventSink) -> AsyncIterator[Selector]:
+    generator, judge = generator_address(settings), verifier_address(settings)
+    async with AsyncExitStack() as stack:
+        models = Models(stack, emit)
+        sampler = Sampler(await models.open(generator), action_style(settings), settings.n)
+        if generator.is_local:
+            sampler.max_tokens = EMBEDDED_REPLY_TOKENS
+        # A small model writes poor verdicts slowly and favours one position; see docs/models.md.
+        name = settings.verifier or ("decision" if judge.is_local else "pairwise")
+        both_orders = settings.both_orders
+        if both_orders is None:
+            both_orders = judge.is_local and name == "decision"
+        verifier = ModelVerifier(name, await models.open(judge), both_orders)
+        yield Selector(sampler, verifier, SCHEDULES[settings.schedule], settings.seed or 0, emit)
+
+
+class Models:
+    """Opens models, each set of weights once, and leaves closing them to `stack`."""
+
+    def __init__(self, stack: AsyncExitStack, emit: EventSink) -> None:
+        self._stack, self._emit = stack, emit
+        self._runtimes: dict[str, Runtime] = {}
+        self._last_notice = ""
+
+    async def open(self, address: Address) -> Model:
+        if address.is_local:
+            return EmbeddedModel(await self._runtime(address.model.removeprefix(LOCAL)))
+        from midharness.core.models.endpoint import EndpointModel
+
+        model = EndpointModel(address, self._notice)
+        self._stack.push_async_callback(model.close)
+        return model
+
+    async def _runtime(self, name: str) -> Runtime:
+        if name not in self._runtimes:
+            runtime = self._runtimes[name] = Runtime(name)
+            self._stack.callback(runtime.close)
+            await runtime.load(lambda text, share: self._emit(Preparing(text=text, share_done=share)))
+        return self._runtimes[name]
+
+    def _notice(self, text: str) -> None:
+        """Parallel calls tend to fail alike; say so once."""
+        if text != self._last_notice:
+            self._last_notice = text
+            self._emit(Notice(text=text))

@@ -1,0 +1,126 @@
+"""The embedded model as seen from the event loop. All computing happens on one other thread."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import TYPE_CHECKING, Any
+
+from midharness.core.errors import ModelSetupError
+from midharness.core.models.protocol import OnText, Reply, Request
+
+if TYPE_CHECKING:
+    from midharness.core.models.embedded.decoding import Decoder
+    from midharness.core.models.embedded.weights import OnProgress, Weights
+
+
+class Runtime:
+    """One set of weights and the thread that computes with them."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._thread = ThreadPoolExecutor(1, thread_name_prefix="embedded-model")
+        self._closed = threading.Event()
+        self._weights: Weights
+
+    async def load(self, on_progress: "OnProgress") -> None:
+        loop = asyncio.get_running_loop()
+
+        def report(text: str, share: float | None) -> None:
+            self._stop_if_closed()
+            loop.call_soon_threadsafe(on_progress, text, share)
+
+        on_progress(f"Loading {self.name}", None)
+        try:
+            await self.submit(lambda: self._load(report))
+        except ImportError as error:
+            raise ModelSetupError(
+                f"The embedded model needs the `local` extra ({error}). Install it with "
+                "`pip install '.[local]'`, or name a served model with --model and --base-url."
+            ) from error
+        except (OSError, ValueError, KeyError) as error:
+            cause = str(error).strip().partition("\n")[0]
+            raise ModelSetupError(
+                f"Cannot load the model {self.name}: {cause}\nCheck that --model local:NAME "
+                "names a Hugging Face chat model or a folder, and that the hub can be reached."
+            ) from error
+
+    def submit(self, work: Callable[[], None]) -> asyncio.Future[None]:
+        return asyncio.wrap_future(self._thread.submit(work))
+
+    def new_decoder(self) -> "Decoder":
+        from midharness.core.models.embedded.decoding import Decoder
+
+        return Decoder(self._weights)
+
+    def close(self) -> None:
+        self._closed.set()
+        self._thread.shutdown(wait=False, cancel_futures=True)
+
+    def _load(self, report: "OnProgress") -> None:
+        # Importing torch takes seconds, so it happens here, off the event loop.
+        from midharness.core.models.embedded.weights import load
+
+        self._weights = load(self.name, report)
+        # A pass can take seconds; checking at each layer makes an interrupt prompt.
+        for layer in self._weights.network.modules():
+            if hasattr(layer, "self_attn"):
+                layer.register_forward_pre_hook(self._stop_if_closed)
+
+    def _stop_if_closed(self, *_: Any) -> None:
+        if self._closed.is_set():
+            raise CancelledError
+
+
+class EmbeddedModel:
+    """Requests made in one turn of the event loop form a batch.
+
+    The generator and the verifier share a runtime but each has its own `EmbeddedModel`, and so its
+    own cache, because their prompts share no prefix.
+    """
+
+    def __init__(self, runtime: Runtime) -> None:
+        self.name = f"local:{runtime.name}"
+        self._runtime = runtime
+        self._decoder = runtime.new_decoder()
+        self._waiting: list[tuple[Request, OnText | None, asyncio.Future[Reply]]] = []
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        loop = asyncio.get_running_loop()
+        if not self._waiting:
+            loop.call_soon(self._start_batch)
+        reply: asyncio.Future[Reply] = loop.create_future()
+        self._waiting.append((request, on_text, reply))
+        return await reply
+
+    def _start_batch(self) -> None:
+        from midharness.core.models.embedded.decoding import Job
+
+        batch, self._waiting = self._waiting, []
+
+        def fail_unanswered(work: asyncio.Future[None]) -> None:
+            error = None if work.cancelled() else work.exception()
+            for *_, reply in batch:
+                if error and not reply.done():
+                    reply.set_exception(error)
+
+        jobs = [
+            Job(request, _while_awaited(reply, on_text), _while_awaited(reply, reply.set_result))
+            for request, on_text, reply in batch
+        ]
+        self._runtime.submit(lambda: self._decoder.run(jobs)).add_done_callback(fail_unanswered)
+
+
+def _while_awaited(
+    reply: asyncio.Future[Reply], callback: Callable[[Any], None] | None
+) -> Callable[[Any], None]:
+    """A callback for the model's thread that runs on the loop, unless the caller has left."""
+
+    def deliver(value: Any) -> None:
+        if callback and not reply.done():
+            callback(value)
+
+    def hand_over(value: Any) -> None:
+        reply.get_loop().call_soon_threadsafe(deliver, value)
+
+    return hand_over

@@ -1,0 +1,85 @@
+"""What the rest of the product knows of a model."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
+
+from midharness.core.record import Record
+
+Message = dict[str, Any]
+"""A chat message in OpenAI's format."""
+
+OnText = Callable[[str], None]
+"""Called with all of a reply's text so far, each time that it grows."""
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: Sequence[Message]
+    temperature: float
+    max_tokens: int
+    seed: int
+    tools: Sequence[dict[str, Any]] = ()
+    thinking: bool = True
+    labels: tuple[str, ...] = ()
+    """Words whose log-probabilities at the first output position are wanted."""
+    opening: str = ""
+    closing: str = ""
+    """How the reply should begin and end. Hints: only the embedded model can enforce them."""
+
+
+class Usage(Record):
+    """Token counts and dollars. `known` is false if any part of a sum went unreported."""
+
+    input_tokens: int = 0
+    cached_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+    known: bool = True
+
+    def __add__(self, other: "Usage") -> "Usage":
+        return Usage(
+            input_tokens=self.input_tokens + other.input_tokens,
+            cached_tokens=self.cached_tokens + other.cached_tokens,
+            output_tokens=self.output_tokens + other.output_tokens,
+            cost=None if self.cost is None or other.cost is None else self.cost + other.cost,
+            known=self.known and other.known,
+        )
+
+    @property
+    def tokens(self) -> int:
+        return self.input_tokens + self.output_tokens
+
+
+class Reply(Record):
+    message: Message
+    """As the provider sent it, since some need their own fields back on the next turn."""
+    cut_off: bool = False
+    label_logprobs: dict[str, float] = {}
+    usage: Usage = Usage()
+    seconds: float = 0.0
+
+    @property
+    def text(self) -> str:
+        """The content, without any thinking."""
+        after_thinking = self._content.rpartition("</think>")[2]
+        return after_thinking.partition("<think>")[0].strip()
+
+    @property
+    def thinking(self) -> str:
+        field = self.message.get("reasoning") or self.message.get("reasoning_content") or ""
+        closed, _, rest = self._content.rpartition("</think>")
+        inline = closed.replace("<think>", "").replace("</think>", "")
+        return f"{field}{inline}{rest.partition('<think>')[2]}".strip()
+
+    @property
+    def _content(self) -> str:
+        return self.message.get("content") or ""
+
+
+class Model(Protocol):
+    @property
+    def name(self) -> str: ...
+
+    async def complete(self, request: Request, on_text: OnText | None = None) -> Reply:
+        """Answer one request. Callers make many at once; a back end may batch them."""

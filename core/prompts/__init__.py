@@ -1,0 +1,14 @@
+"""Every word that a model is sent, as `string.Template` files."""
+
+from functools import cache
+from importlib.resources import files
+from string import Template
+
+
+def render(name: str, /, **values: object) -> str:
+    return _template(name).substitute(values)
+
+
+@cache
+def _template(name: str) -> Template:
+    return Template((files(__name__) / f"{name}.md").read_text(encoding="utf-8").strip())

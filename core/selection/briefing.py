@@ -1,0 +1,76 @@
+"""The part of a verifier's prompt that all of a step's comparisons share.
+
+It comes first, and each step only adds to it, so a server can cache it and the store can hold each
+piece once.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from hashlib import blake2b
+from typing import Literal
+
+from midharness.core.actions import Action
+from midharness.core.events import PromptExtended
+from midharness.core.history import History
+from midharness.core.models.protocol import Message
+from midharness.core.selection.results import VerifierCall
+
+SHOWN_CHARACTERS = 6000
+
+
+@dataclass(frozen=True)
+class Briefing:
+    pieces: list[PromptExtended]
+    state: str = ""
+
+    @classmethod
+    def of(cls, history: History, instructions: str) -> "Briefing":
+        pieces: list[PromptExtended] = []
+        for role, text in _texts(history, instructions):
+            parent = pieces[-1].id if pieces else None
+            digest = blake2b(f"{parent}{role}{text}".encode(), digest_size=8).hexdigest()
+            pieces.append(PromptExtended(id=digest, parent=parent, role=role, text=text))
+        return cls(pieces, history.state)
+
+    @property
+    def id(self) -> str:
+        return self.pieces[-1].id
+
+    def messages(self, question: str) -> list[Message]:
+        system, *rest = self.pieces
+        return [
+            {"role": "system", "content": system.text},
+            {"role": "user", "content": "\n\n".join([*(piece.text for piece in rest), question])},
+        ]
+
+
+def as_sent(call: VerifierCall, pieces: Mapping[str, PromptExtended]) -> list[Message]:
+    """Rebuild the exact messages of a stored call."""
+    chain = [pieces[call.prompt]]
+    while parent := chain[-1].parent:
+        chain.append(pieces[parent])
+    return Briefing(chain[::-1]).messages(call.question)
+
+
+def fenced(action: Action) -> str:
+    text, half = action.text, SHOWN_CHARACTERS // 2
+    if len(text) > SHOWN_CHARACTERS:
+        mark = "[shortened for display only; the real command is complete]"
+        text = f"{text[:half]}\n{mark}\n{text[-half:]}"
+    return _in_fence(text)
+
+
+def _in_fence(text: str) -> str:
+    """A fence longer than any inside, so that the text cannot pose as part of the prompt."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}\n{text}\n{fence}"
+
+
+def _texts(history: History, instructions: str) -> Iterator[tuple[Literal["system", "user"], str]]:
+    yield "system", instructions
+    yield "user", history.task
+    for turn in history.turns:
+        if turn.action:
+            result = _in_fence("\n".join(turn.observations))
+            yield "user", f"The agent ran:\n{fenced(turn.action)}\nResult:\n{result}"

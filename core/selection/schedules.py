@@ -1,0 +1,78 @@
+"""Which pairs are compared, and when."""
+
+from collections.abc import AsyncIterator, Iterable, Sequence
+from itertools import combinations
+from random import Random
+from typing import Protocol
+
+from midharness.core import seeds
+from midharness.core.selection.results import Comparison, Ranking, Stage
+from midharness.core.selection.scoring import rank
+
+Pair = tuple[int, int]
+
+
+class Tournament(Protocol):
+    """What a schedule plays with."""
+
+    samples: int
+    seed: int
+
+    def entrants(self) -> AsyncIterator[int]:
+        """Distinct valid candidates, as they arrive."""
+
+    async def play(
+        self, stage: Stage, pairs: Sequence[Pair], pivots: Sequence[int] = ()
+    ) -> list[Comparison]:
+        """Compare all the pairs at once."""
+
+
+class Schedule(Protocol):
+    name: str
+
+    async def run(self, tournament: Tournament) -> Ranking: ...
+
+
+class PaperSchedule:
+    """A ring of neighbours, then the best of the ring against everyone."""
+
+    name = "paper"
+    ALL_PAIRS_UP_TO = 4
+    PIVOTS = 4
+
+    async def run(self, tournament: Tournament) -> Ranking:
+        candidates = sorted([candidate async for candidate in tournament.entrants()])
+        seed, order = tournament.seed, seeds.stream(tournament.seed, "order")
+        if len(candidates) < 2:
+            return rank(candidates, [], seed)
+        if tournament.samples <= self.ALL_PAIRS_UP_TO:
+            pairs = _in_random_order(combinations(candidates, 2), order)
+            return rank(candidates, await tournament.play("all", pairs), seed)
+
+        ring = _ring(candidates, order)
+        results = await tournament.play("ring", ring)
+        after_ring = rank(candidates, results, seed)
+        if after_ring.basis == "fallback":
+            return after_ring
+        pivots = [standing.candidate for standing in after_ring.standings[: self.PIVOTS]]
+        remaining = (
+            (a, b)
+            for a, b in combinations(candidates, 2)
+            if (a in pivots or b in pivots) and (a, b) not in ring and (b, a) not in ring
+        )
+        if pairs := _in_random_order(remaining, order):
+            results += await tournament.play("pivot", pairs, pivots)
+        return rank(candidates, results, seed)
+
+
+def _ring(candidates: list[int], order: Random) -> list[Pair]:
+    cycle = order.sample(candidates, len(candidates))
+    pairs = list(zip(cycle, cycle[1:] + cycle[:1], strict=True))
+    return pairs[:1] if len(cycle) == 2 else pairs
+
+
+def _in_random_order(pairs: Iterable[Pair], order: Random) -> list[Pair]:
+    return [(a, b) if order.random() < 0.5 else (b, a) for a, b in pairs]
+
+
+SCHEDULES: dict[str, Schedule] = {"paper": PaperSchedule()}

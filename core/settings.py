@@ -1,0 +1,56 @@
+"""Every setting, with its default and its limits."""
+
+from typing import Literal
+from urllib.parse import urlsplit
+
+from pydantic import ConfigDict, Field, field_validator
+
+from midharness.core.actions import ActionStyle
+from midharness.core.record import Record
+
+LOCAL = "local:"
+DEFAULT_MODEL = f"{LOCAL}HuggingFaceTB/SmolLM2-1.7B-Instruct"
+DEFAULT_IMAGE = "midharness-sandbox"
+
+_VARIABLE_NAME = r"^[A-Z_][A-Z0-9_]*$"
+
+
+class Settings(Record):
+    """Where a value is None, the choice depends on the model; see `docs/settings.md`."""
+
+    model_config = ConfigDict(extra="forbid", allow_inf_nan=False, str_strip_whitespace=True)
+
+    model: str = Field(DEFAULT_MODEL, min_length=1)
+    base_url: str | None = None
+    api_key_env: str | None = Field(None, pattern=_VARIABLE_NAME)
+    verifier_model: str | None = Field(None, min_length=1)
+    verifier_base_url: str | None = None
+    verifier_api_key_env: str | None = Field(None, pattern=_VARIABLE_NAME)
+    actions: ActionStyle | None = None
+
+    n: int = Field(8, ge=1, le=64)
+    verifier: Literal["pairwise", "decision"] | None = None
+    both_orders: bool | None = None
+    schedule: Literal["paper"] = "paper"
+    seed: int | None = None
+
+    image: str = Field(DEFAULT_IMAGE, min_length=1)
+    timeout: float = Field(120, gt=0)
+    memory_mb: int = Field(4096, ge=32)
+    max_processes: int = Field(1024, ge=32)
+
+    approve: Literal["risky", "always", "never"] = "risky"
+    max_steps: int = Field(64, ge=1)
+    max_cost: float | None = Field(None, gt=0)
+
+    @field_validator("base_url", "verifier_base_url")
+    @classmethod
+    def _is_plain_url(cls, url: str | None) -> str | None:
+        if url is None:
+            return None
+        parts = urlsplit(url)
+        if parts.scheme not in ("http", "https") or not parts.hostname or parts.port == 0:
+            raise ValueError("it should look like http://localhost:8080/v1")
+        if "@" in parts.netloc or parts.query:
+            raise ValueError("it is stored with each session, so put keys in MIDHARNESS_API_KEY")
+        return url

@@ -1,0 +1,1 @@
+"""The container, its shell and the copy of the project."""

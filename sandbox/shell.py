@@ -1,0 +1,166 @@
+"""The host's side of the persistent shell; `supervisor.sh` is the other. Every call blocks."""
+
+import secrets
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from importlib.resources import files
+from shlex import join, quote
+
+from midharness.core.errors import SandboxError
+from midharness.core.events import Outcome
+from midharness.sandbox.capture import Capture
+from midharness.sandbox.channel import STDOUT, Channel
+
+POLL_SECONDS = 0.05
+PATIENCE_SECONDS = 20
+MAX_REPORT_BYTES = 16_000_000
+TIMED_OUT = 124
+
+# The braces turn an unclosed heredoc or a trailing backslash into a syntax error. The report is on
+# a line of its own, because some errors abandon the rest of the line.
+_SCRIPT = """\
+builtin eval {command} </dev/null >/proc/1/fd/9 2>&1
+{{ builtin printf '\\0%s exited %s %s\\0' {token} $? "${{PWD-}}"; builtin set +eu
+builtin export -p; builtin declare -f; builtin umask -p
+builtin printf '\\0%s saved\\0' {token}; }} >/proc/1/fd/7"""
+
+_RESTARTED = "The shell was restarted, with the directory and exports from before this command."
+
+
+@dataclass
+class _Run:
+    token: str
+    capture: Capture
+    status: int | None = None
+    exited: tuple[int, str] | None = None
+    """The status and directory. The shell's state follows, perhaps broken up by other reports."""
+    state: bytes = b""
+    shell_lost: bool = False
+    finished: bool = False
+    out_of_processes: bool = False
+    out_of_memory: bool = False
+
+
+class Shell:
+    def __init__(self, channel: Channel, directory: str) -> None:
+        self._channel = channel
+        self._directory = directory
+        self._state = ""
+        self._reports = b""
+        self._limit_hits = [0, 0]
+
+    def boot(self) -> tuple[int, int]:
+        """Start the supervisor, and return the ids of the image's user and group."""
+        self._channel.send((files(__package__) / "supervisor.sh").read_text(encoding="utf-8"))
+        self._channel.send('next_pipe; report "$UID" "${GROUPS[0]}"')
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while self._reports.count(b"\0") < 2:
+            _check_patience(deadline)
+            if frame := self._channel.receive(POLL_SECONDS):
+                self._reports += frame[1]
+        user, group = self._reports.split(b"\0")[1].split()
+        return int(user), int(group)
+
+    def run(self, command: str, timeout: float, on_output: Callable[[str], None]) -> Outcome:
+        # Only the supervisor learns the marks, so no command can print one.
+        start, end = (f"\x1e{secrets.token_hex(16)}" for _ in range(2))
+        run = _Run(secrets.token_hex(16), Capture(start.encode(), end.encode(), on_output))
+        script = _SCRIPT.format(command=quote(f"{{ :\n{command}\n}}"), token=run.token)
+        began = time.monotonic()
+        self._call("start", start, self._restoring_script(), script)
+        timed_out = self._wait_for_exit(run, began + timeout)
+        seconds = time.monotonic() - began
+
+        self._call("finish", run.token, end)
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (run.finished and run.capture.complete):
+            _check_patience(deadline)
+            self._receive(run)
+        run.capture.flush()
+        self._call("next_pipe")
+        return Outcome(
+            exit_status=run.status or 0,
+            seconds=seconds,
+            directory=self._directory.encode(errors="surrogateescape").decode(errors="replace"),
+            characters=run.capture.characters,
+            timed_out=timed_out,
+            note=_note(run, timeout if timed_out else None),
+        )
+
+    def _wait_for_exit(self, run: _Run, deadline: float) -> bool:
+        """Return whether the time ran out."""
+        next_poll = time.monotonic() + POLL_SECONDS
+        while run.status is None:
+            self._receive(run)
+            now = time.monotonic()
+            if run.status is None and now > deadline:
+                self._call("kill_command")
+                run.status, run.shell_lost = TIMED_OUT, True
+                return True
+            if now > next_poll:
+                next_poll = now + POLL_SECONDS
+                run.capture.flush()
+                self._call("check", run.token)
+        return False
+
+    def _receive(self, run: _Run) -> None:
+        frame = self._channel.receive(POLL_SECONDS)
+        if frame is None:
+            return
+        if frame[0] == STDOUT:
+            run.capture.feed(frame[1])
+            return
+        *reports, rest = (self._reports + frame[1]).split(b"\0")
+        self._reports = rest if len(rest) < MAX_REPORT_BYTES else b""
+        for report in reports:
+            token, _, body = report.decode(errors="surrogateescape").partition(" ")
+            if token == run.token:
+                self._handle(run, *body.partition(" ")[::2])
+            elif run.exited and len(run.state) < MAX_REPORT_BYTES:
+                run.state += report
+
+    def _handle(self, run: _Run, kind: str, fields: str) -> None:
+        if kind == "limits":
+            hits = [*map(int, fields.split())]
+            run.out_of_processes |= hits[0] > self._limit_hits[0]
+            run.out_of_memory |= hits[1] > self._limit_hits[1]
+            self._limit_hits = hits
+        elif kind == "finished":
+            run.finished = True
+        elif kind == "died" and run.status is None:
+            run.status, run.shell_lost = int(fields), True
+        elif kind == "exited":
+            status, _, directory = fields.partition(" ")
+            run.exited = int(status), directory
+        elif kind == "saved" and run.exited and run.status is None:
+            run.status, self._directory = run.exited
+            self._state = run.state.decode(errors="surrogateescape")
+
+    def _restoring_script(self) -> str:
+        forget = "unset -v $(compgen -e)\n" if self._state else ""
+        return f"cd -- {quote(self._directory)}\n{forget}{self._state}"
+
+    def _call(self, *words: str) -> None:
+        self._channel.send(join(words))
+
+
+def _note(run: _Run, time_limit: float | None) -> str:
+    notes = []
+    if time_limit:
+        notes.append(f"The command was killed at the time limit of {time_limit:g} seconds.")
+    if run.out_of_memory:
+        notes.append("A process was killed for passing the container's memory limit.")
+    if run.out_of_processes:
+        notes.append("The container hit its limit on processes, so all of them were killed.")
+    if run.shell_lost:
+        notes.append(_RESTARTED)
+    return " ".join(notes)
+
+
+def _check_patience(deadline: float) -> None:
+    if time.monotonic() > deadline:
+        raise SandboxError(
+            f"The container has not answered for {PATIENCE_SECONDS} seconds. Check that it is not "
+            "paused and that Docker has memory to spare, then start a new run."
+        )
