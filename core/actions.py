@@ -12,6 +12,7 @@ from midharness.core.text import well_formed
 ActionStyle = Literal["tools", "fenced"]
 
 FINISH_MARKER = "COMPLETE_TASK_AND_SUBMIT_FINAL_OUTPUT"
+FENCE_OPENING = "```bash\n"
 
 BASH_TOOL = {
     "type": "function",
@@ -70,6 +71,18 @@ def parse_action(reply: Reply, style: ActionStyle) -> Action:
     if not reply.message.get("tool_calls"):
         raise InvalidActionError("the reply has no tool call")
     return Action(calls=tuple(map(_tool_call, reply.message["tool_calls"])))
+
+
+def close_after_one_command(reply: str) -> str | None:
+    """End a fenced reply at the first line that completes a command.
+
+    Left alone, a small model writes a whole script at once, and one wrong line spoils it.
+    """
+    lines = reply.removeprefix(FENCE_OPENING).rpartition("\n")[0]
+    script = shell_syntax.parse(f"{{ {lines}\n}}")
+    if reply.rstrip().endswith("\n```") and "<<" not in reply:
+        return reply
+    return f"{FENCE_OPENING}{lines}\n```" if script.whole and script.commands else None
 
 
 def declares_finish(command: str, output: str) -> bool:

@@ -32,7 +32,9 @@ def action_style(settings: Settings) -> ActionStyle:
     return "fenced"
 
 
-def check_cost_limit(settings: Settings) -> None:
+def check(settings: Settings) -> None:
+    """Refuse settings that cannot work together, before anything is started."""
+    action_style(settings)
     for address in (generator_address(settings), verifier_address(settings)):
         if settings.max_cost and not address.is_local:
             from midharness.core.models.prices import price
@@ -52,7 +54,6 @@ def opening_history(settings: Settings, task: str, files: Sequence[str]) -> Hist
         prompts.render(f"agent_{style}", marker=FINISH_MARKER, timeout=f"{settings.timeout:g}"),
         prompts.render("task", task=task, files=" ".join(named) or "none"),
         style,
-        state="Nothing has been run yet.",
     )
     if generator_address(settings).is_local or verifier_address(settings).is_local:
         history.output_kept = EMBEDDED_OUTPUT_KEPT
@@ -97,7 +98,9 @@ class Models:
         if name not in self._runtimes:
             runtime = self._runtimes[name] = Runtime(name)
             self._stack.callback(runtime.close)
-            await runtime.load(lambda text, share: self._emit(Preparing(text=text, share_done=share)))
+            await runtime.load(
+                lambda text, share: self._emit(Preparing(text=text, share_done=share))
+            )
         return self._runtimes[name]
 
     def _notice(self, text: str) -> None:

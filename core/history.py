@@ -4,9 +4,10 @@ from dataclasses import dataclass, field
 
 from midharness.core import prompts
 from midharness.core.actions import FINISH_MARKER, Action, ActionStyle
+from midharness.core.events import Outcome
 from midharness.core.models.protocol import Message
 from midharness.core.text import clip
-from midharness.core.view import CommandView, StepView
+from midharness.core.view import StepView
 
 
 @dataclass(frozen=True)
@@ -24,7 +25,7 @@ class History:
     style: ActionStyle
     output_kept: int = 5000
     """Characters kept from each end of a command's output."""
-    state: str = ""
+    directory: str = ""
     turns: list[Turn] = field(default_factory=list)
 
     def add(self, step: StepView) -> None:
@@ -36,7 +37,11 @@ class History:
             complaint = prompts.render(f"invalid_{self.style}", problem=winner.problem)
             self.turns.append(Turn({"role": "assistant", "content": words}, None, [complaint]))
             return
-        results = [self._observe(command) for command in step.commands]
+        results = []
+        for command in step.commands:
+            assert command.outcome
+            results.append(observation("".join(command.output), command.outcome, self.output_kept))
+            self.directory = command.outcome.directory
         refusals = [prompts.render("rejected")] * len(winner.action.calls)
         self.turns.append(Turn(winner.reply.message, winner.action, results or refusals))
 
@@ -61,10 +66,8 @@ class History:
             for call, observation in zip(turn.action.calls, turn.observations, strict=True)
         ]
 
-    def _observe(self, command: CommandView) -> str:
-        outcome = command.outcome
-        assert outcome
-        self.state = f"The shell is in {outcome.directory}."
-        output = clip("".join(command.output), self.output_kept, outcome.characters).rstrip()
-        result = f"Exit status {outcome.exit_status}" + (f":\n{output}" if output else ", no output.")
-        return f"{result}\n{outcome.note}".rstrip()
+
+def observation(output: str, outcome: Outcome, kept: int) -> str:
+    output = clip(output, kept, outcome.characters).rstrip()
+    result = f"Exit status {outcome.exit_status}" + (f":\n{output}" if output else ", no output.")
+    return f"{result}\n{outcome.note}".rstrip()

@@ -21,7 +21,7 @@ class Channel:
     def __init__(self, container: Container) -> None:
         streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
         self._stream: Any = container.attach_socket(params=streams)
-        self._socket = getattr(self._stream, "_sock", self._stream)
+        self._socket: Any = getattr(self._stream, "_sock", self._stream)
         # Bounded, so that a flood of output waits in the container and not in our memory.
         self._frames: queue.Queue[tuple[int, bytes] | None] = queue.Queue(FRAMES_IN_FLIGHT)
         self._closed = False

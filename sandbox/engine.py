@@ -42,7 +42,7 @@ def explained(doing: str) -> Iterator[None]:
 def has_image(client: docker.DockerClient, image: str) -> bool:
     with explained(f"look for the image {image}"):
         try:
-            client.api.inspect_image(image)
+            client.images.get(image)
         except ImageNotFound:
             return False
     return True

@@ -43,7 +43,9 @@ class Project:
             for entry in sorted(os.scandir(root / folder), key=lambda entry: entry.name):
                 is_folder = entry.is_dir(follow_symlinks=False)
                 path = folder + entry.name + "/" * is_folder
-                if _ignored(path, rules) or not (is_folder or entry.is_symlink() or entry.is_file()):
+                if _ignored(path, rules) or not (
+                    is_folder or entry.is_symlink() or entry.is_file()
+                ):
                     continue
                 if _SECRETS.match_file(path.lower()):
                     project.withheld += [path] * (entry.name != ".git")

@@ -66,7 +66,7 @@ class Shell:
         # Only the supervisor learns the marks, so no command can print one.
         start, end = (f"\x1e{secrets.token_hex(16)}" for _ in range(2))
         run = _Run(secrets.token_hex(16), Capture(start.encode(), end.encode(), on_output))
-        script = _SCRIPT.format(command=quote(f"{{ :\n{command}\n}}"), token=run.token)
+        script = _SCRIPT.format(command=quote(f"{{ builtin :\n{command}\n}}"), token=run.token)
         began = time.monotonic()
         self._call("start", start, self._restoring_script(), script)
         timed_out = self._wait_for_exit(run, began + timeout)

@@ -63,7 +63,7 @@ ensure_shell() {
   set -m
   coproc agent {
     echo 1000 >/proc/self/oom_score_adj
-    exec "$BASH" --noprofile --norc -s >/dev/null 7>&- 9>&-
+    exec -a bash "$BASH" --noprofile --norc -s >/dev/null 7>&- 9>&-
   }
   # shellcheck disable=SC2154
   shell=$agent_PID

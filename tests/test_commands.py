@@ -11,7 +11,9 @@ from midharness.core.errors import SandboxError
 from midharness.sandbox.capture import HEAD_CHARACTERS, TAIL_CHARACTERS
 from tests.containers import open_shell
 
-FETCH = "python3 -c 'import urllib.request as u; print(u.urlopen(\"http://127.0.0.1:8000\").status)'"
+FETCH = (
+    "python3 -c 'import urllib.request as u; print(u.urlopen(\"http://127.0.0.1:8000\").status)'"
+)
 
 
 @pytest.fixture
@@ -51,7 +53,7 @@ async def test_a_server_stays_up_and_its_log_reaches_no_later_step(sh):
 )
 async def test_nothing_waits_for_input(sh, command, status):
     await sh(
-        "git() { command git -c user.name=test -c user.email=test@example.org \"$@\"; }\n"
+        'git() { command git -c user.name=test -c user.email=test@example.org "$@"; }\n'
         "git init -q && git commit -q --allow-empty -m first"
     )
     result = await sh(command)

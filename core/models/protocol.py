@@ -24,8 +24,9 @@ class Request:
     labels: tuple[str, ...] = ()
     """Words whose log-probabilities at the first output position are wanted."""
     opening: str = ""
-    closing: str = ""
-    """How the reply should begin and end. Hints: only the embedded model can enforce them."""
+    """How the reply should begin. A hint: only the embedded model can enforce it."""
+    completed: Callable[[str], str | None] | None = None
+    """Given the text so far, the whole reply if it should end there. Also only a hint."""
 
 
 class Usage(Record):

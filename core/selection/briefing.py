@@ -31,7 +31,7 @@ class Briefing:
             parent = pieces[-1].id if pieces else None
             digest = blake2b(f"{parent}{role}{text}".encode(), digest_size=8).hexdigest()
             pieces.append(PromptExtended(id=digest, parent=parent, role=role, text=text))
-        return cls(pieces, history.state)
+        return cls(pieces, f"The shell is in {history.directory or 'the project folder'}.")
 
     @property
     def id(self) -> str:

@@ -5,7 +5,14 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from midharness.core import seeds
-from midharness.core.actions import BASH_TOOL, ActionStyle, InvalidActionError, parse_action
+from midharness.core.actions import (
+    BASH_TOOL,
+    FENCE_OPENING,
+    ActionStyle,
+    InvalidActionError,
+    close_after_one_command,
+    parse_action,
+)
 from midharness.core.errors import ModelError
 from midharness.core.events import CandidateGrew, CandidateSampled
 from midharness.core.history import History
@@ -29,7 +36,7 @@ class Sampler:
         if self.style == "tools":
             request = replace(request, tools=[BASH_TOOL])
         else:
-            request = replace(request, opening="```bash\n", closing="\n```")
+            request = replace(request, opening=FENCE_OPENING, completed=close_after_one_command)
         for index in range(self.samples):
             own_seed = seeds.derive(seed, "sample", index)
             yield self._draw(step, index, replace(request, seed=own_seed), emit)

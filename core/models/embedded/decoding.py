@@ -67,16 +67,15 @@ class _Draft:
             self._label_logprobs = {label: self._logprob(logits, label) for label in request.labels}
         self.tokens.append(self._choose(logits))
         written = str(self._weights.tokenizer.decode(self.tokens, skip_special_tokens=True))
-        closed = bool(request.closing) and request.closing in written
-        if closed:
-            written = written.partition(request.closing)[0] + request.closing
-        self._job.on_text(request.opening + written)
-        ended = closed or self.tokens[-1] in self._weights.stop_tokens
+        text = request.opening + written
+        self._job.on_text(text)
+        completed = request.completed(text) if request.completed else None
+        ended = completed is not None or self.tokens[-1] in self._weights.stop_tokens
         if not ended and len(self.tokens) < self._room:
             return True
         self._job.on_reply(
             Reply(
-                message={"role": "assistant", "content": request.opening + written},
+                message={"role": "assistant", "content": completed or text},
                 cut_off=not ended,
                 label_logprobs=self._label_logprobs,
                 usage=Usage(
@@ -118,4 +117,4 @@ class _Draft:
         return text
 
     def _encode(self, text: str) -> list[int]:
-        return self._weights.tokenizer.encode(text, add_special_tokens=False, verbose=False)
+        return [*self._weights.tokenizer.encode(text, add_special_tokens=False, verbose=False)]

@@ -13,6 +13,11 @@ if TYPE_CHECKING:
     from midharness.core.models.embedded.decoding import Decoder
     from midharness.core.models.embedded.weights import OnProgress, Weights
 
+MISSING_EXTRA = (
+    "The embedded model needs the `local` extra. Install it with `pip install '.[local]'`, "
+    "or name a served model with --model and --base-url."
+)
+
 
 class Runtime:
     """One set of weights and the thread that computes with them."""
@@ -34,10 +39,7 @@ class Runtime:
         try:
             await self.submit(lambda: self._load(report))
         except ImportError as error:
-            raise ModelSetupError(
-                f"The embedded model needs the `local` extra ({error}). Install it with "
-                "`pip install '.[local]'`, or name a served model with --model and --base-url."
-            ) from error
+            raise ModelSetupError(f"{MISSING_EXTRA} ({error})") from error
         except (OSError, ValueError, KeyError) as error:
             cause = str(error).strip().partition("\n")[0]
             raise ModelSetupError(

@@ -108,7 +108,7 @@ class _SlotLayer(DynamicLayer):
     """One layer's keys and values. It grows in place; the stock layer copies itself each token."""
 
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__()  # type: ignore[no-untyped-call]
         self._slots = torch.empty(2, 0, 0, 0)  # keys and values, heads, slots, head size
         self._used = 0
 

@@ -51,7 +51,8 @@ def load(name: str, on_progress: OnProgress) -> Weights:
             "full attention in every layer. Serve it with llama.cpp or vLLM and use --base-url."
         )
     on_progress(f"Loading {name}", None)
-    network = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(config)].from_pretrained(
+    architecture: Any = transformers.MODEL_FOR_CAUSAL_LM_MAPPING[type(config)]
+    network = architecture.from_pretrained(
         None,
         config=config,
         # Read, not mapped: a mapped file would stay resident beside the converted weights.
@@ -66,7 +67,8 @@ def load(name: str, on_progress: OnProgress) -> Weights:
 def _download(name: str, on_progress: OnProgress) -> Path:
     class Reporter(tqdm):  # type: ignore[type-arg]
         def __init__(self, *args: Any, **options: Any) -> None:
-            super().__init__(*args, **options | {"file": io.StringIO()})
+            options["file"] = io.StringIO()
+            super().__init__(*args, **options)
 
         def display(self, msg: str | None = None, pos: int | None = None) -> None:
             if self.unit == "B" and self.n and self.total:

@@ -1,0 +1,49 @@
+"""The `midharness` command. Commands import what they need as they run, so `--help` is quick."""
+
+from typing import Any
+
+import click
+
+from midharness.cli import housekeeping, runs, sessions
+from midharness.core.errors import MidharnessError
+
+INTERRUPTED = 130
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except MidharnessError as error:
+            from midharness.tui.render.text import visible
+
+            click.echo(f"Error: {visible(str(error))}", err=True)
+            ctx.exit(error.exit_status)
+        except (KeyboardInterrupt, click.Abort):
+            ctx.exit(INTERRUPTED)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.group(
+    cls=_Commands,
+    commands=[
+        runs.run,
+        runs.demo,
+        sessions.sessions,
+        sessions.show,
+        sessions.replay,
+        housekeeping.doctor,
+        housekeeping.config,
+        housekeeping.clean,
+    ],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+@click.version_option(package_name="midharness")
+def main() -> None:
+    """A terminal agent that samples several commands at each step, has a verifier compare them,
+    and runs only the winner, in a container.
+
+    Try `midharness demo` first.
+    """

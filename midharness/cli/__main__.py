@@ -1,0 +1,3 @@
+from midharness.cli import main
+
+main(prog_name="midharness")

@@ -1,0 +1,111 @@
+"""What `doctor` tries. Each check uses the same code as a run."""
+
+import asyncio
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, closing
+from dataclasses import dataclass
+from functools import partial
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, Literal
+
+from midharness.core import assembly, folders
+from midharness.core.errors import MidharnessError, ModelSetupError
+from midharness.core.models.address import Address, generator_address, verifier_address
+from midharness.core.models.embedded.model import MISSING_EXTRA
+from midharness.core.models.protocol import Request
+from midharness.core.settings import LOCAL, Settings
+from midharness.core.settings_sources import load_settings
+from midharness.db.database import Database
+from midharness.sandbox import engine
+from midharness.sandbox.container import DockerSandbox
+from midharness.sandbox.project import Project
+
+Result = Literal["ok", "warning", "failed"]
+Answer = tuple[Result, str]
+
+
+@dataclass(frozen=True)
+class Finding:
+    subject: str
+    result: Result
+    detail: str
+
+
+def run_checks(folder: Path, flags: dict[str, Any]) -> Iterator[Finding]:
+    try:
+        loaded = load_settings(folder, flags)
+        assembly.check(settings := loaded.settings)
+    except MidharnessError as error:
+        yield Finding("settings", "failed", str(error))
+        return
+    yield Finding("settings", "warning" if loaded.warning else "ok", loaded.warning or "valid")
+    yield _try("store", _store)
+    yield (docker := _try("engine", _engine))
+    if docker.result != "failed":
+        yield _try("sandbox", partial(_sandbox, settings))
+    generator, verifier = generator_address(settings), verifier_address(settings)
+    yield _try("model", partial(_model, generator))
+    if (verifier.model, verifier.base_url) != (generator.model, generator.base_url):
+        yield _try("verifier", partial(_model, verifier))
+
+
+def _try(subject: str, check: Callable[[], Answer]) -> Finding:
+    try:
+        return Finding(subject, *check())
+    except MidharnessError as error:
+        return Finding(subject, "failed", str(error))
+
+
+def _store() -> Answer:
+    with closing(Database(folders.data_folder())) as database, database.writing():
+        return "ok", str(database.path)
+
+
+def _engine() -> Answer:
+    client = engine.connect()
+    with engine.explained("describe itself"):
+        if not engine.enforces_limits(client):
+            return "warning", engine.NO_LIMITS
+        return "ok", f"Docker {client.version()['Version']}"
+
+
+def _sandbox(settings: Settings) -> Answer:
+    if not engine.has_image(engine.connect(), settings.image):
+        return "warning", f"{settings.image} is not here yet; a run will try to pull it"
+
+    async def run_a_command(empty: Path) -> None:
+        async with DockerSandbox.open(settings, Project(empty), lambda _: None) as sandbox:
+            await sandbox.run("true", settings.timeout, lambda _: None)
+
+    with TemporaryDirectory() as empty:
+        asyncio.run(run_a_command(Path(empty)))
+    return "ok", f"a command ran in {settings.image}"
+
+
+def _model(address: Address) -> Answer:
+    if address.is_local:
+        return _embedded(address.model.removeprefix(LOCAL))
+
+    async def ask() -> None:
+        async with AsyncExitStack() as stack:
+            model = await assembly.Models(stack, lambda _: None).open(address)
+            await model.complete(Request([{"role": "user", "content": "Say yes."}], 0, 16, 0))
+
+    asyncio.run(ask())
+    return "ok", f"{address.model} answers at {address.base_url}"
+
+
+def _embedded(name: str) -> Answer:
+    if not (find_spec("torch") and find_spec("transformers")):
+        raise ModelSetupError(MISSING_EXTRA)
+    from huggingface_hub import try_to_load_from_cache
+
+    try:
+        here = Path(name).expanduser().is_dir() or try_to_load_from_cache(name, "config.json")
+    except ValueError:
+        raise ModelSetupError(f"{name} is no folder and no model's name. Check --model.") from None
+    if here:
+        return "ok", f"{name} is on this machine"
+    return "warning", f"{name} is not here yet; a run will try to download it"

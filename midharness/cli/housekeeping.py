@@ -1,0 +1,90 @@
+"""The commands that look after the set-up."""
+
+import json
+import sys
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from midharness.cli import options
+from midharness.core.errors import UsageError
+
+
+@click.command()
+@options.folder
+@options.settings
+@options.as_json
+def doctor(folder: Path, as_json: bool, **flags: Any) -> None:
+    """Check the settings, the store, Docker and the models."""
+    from midharness.cli.checks import run_checks
+    from midharness.tui.render.text import visible
+
+    looks = {"ok": ("✓", "green"), "warning": ("!", "yellow"), "failed": ("✗", "red")}
+    findings = []
+    for finding in run_checks(folder, flags):
+        findings.append(finding)
+        if not as_json:
+            mark = click.style(*looks[finding.result])
+            click.echo(f"{mark} {finding.subject:<9} {visible(finding.detail)}")
+    if as_json:
+        click.echo(json.dumps([*map(asdict, findings)], indent=2))
+    sys.exit(int(any(finding.result == "failed" for finding in findings)))
+
+
+@click.command()
+@click.option("--trust", is_flag=True, help="Review the project's midharness.toml and accept it.")
+@options.folder
+@options.settings
+@options.as_json
+def config(trust: bool, folder: Path, as_json: bool, **flags: Any) -> None:
+    """Show each setting and where it came from."""
+    from midharness.core import folders
+    from midharness.core.settings_sources import load_settings
+    from midharness.tui.render.text import visible
+
+    if trust:
+        _review_project_file(folder)
+    loaded = load_settings(folder, flags)
+    rows = {
+        key: {"value": value, "source": loaded.sources.get(key, "default")}
+        for key, value in loaded.settings
+    }
+    if as_json:
+        click.echo(json.dumps(rows, indent=2))
+    else:
+        for key, row in rows.items():
+            value = "–" if row["value"] is None else json.dumps(row["value"])
+            source = click.style(visible(row["source"]), dim=key not in loaded.sources)
+            click.echo(f"{key:<21} {value:<44} {source}")
+        click.echo(f"\nYour settings file: {folders.user_settings_file()}")
+        click.echo(f"Stored data: {folders.data_folder()}")
+    if loaded.warning:
+        click.echo(loaded.warning, err=True)
+
+
+@click.command()
+def clean() -> None:
+    """Remove containers left by runs that died."""
+    from midharness.core.text import count
+    from midharness.sandbox import engine, leftovers
+
+    client = engine.connect()
+    with engine.explained("remove leftover containers"):
+        found = leftovers.find(client)
+        for container in found:
+            leftovers.remove(container)
+    click.echo(f"Removed {count(len(found), 'leftover container')}.")
+
+
+def _review_project_file(folder: Path) -> None:
+    from midharness.core import settings_sources
+    from midharness.tui.render.text import visible
+
+    file = folder / settings_sources.PROJECT_FILE
+    if not (text := settings_sources.read_settings_file(file)):
+        raise UsageError(f"There is nothing to trust in {file}. Check --dir.")
+    click.echo(visible(f"{file}:\n\n{text}"), err=True)
+    if click.confirm("Let this file choose endpoints, keys, the image and approvals?", err=True):
+        settings_sources.trust(folder, text)

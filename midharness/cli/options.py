@@ -1,0 +1,76 @@
+"""Flags that several commands share. Each one that is a setting has the setting's name."""
+
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+from midharness.core.errors import UsageError
+
+Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+
+
+def _together(*options: Decorator) -> Decorator:
+    def decorate(command: Callable[..., Any]) -> Callable[..., Any]:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+def _one_of(*choices: str) -> click.Choice[str]:
+    return click.Choice(choices, case_sensitive=False)
+
+
+settings = _together(
+    click.option(
+        "--model", metavar="NAME", help="A served model, or local:NAME to run in-process."
+    ),
+    click.option("--base-url", metavar="URL", help="An OpenAI-compatible endpoint."),
+    click.option("--verifier-model", metavar="NAME", help="Judge with another model."),
+    click.option("--verifier-base-url", metavar="URL", help="The verifier's endpoint."),
+    click.option(
+        "--actions", type=_one_of("tools", "fenced"), help="fenced suits models with no tool calls."
+    ),
+    click.option("-n", type=int, help="Candidates to sample at each step.  [default: 8]"),
+    click.option(
+        "--verifier", type=_one_of("pairwise", "decision"), help="Reasoned or one-letter verdicts."
+    ),
+    click.option(
+        "--both-orders/--one-order", default=None, help="Judge each pair also with A and B swapped."
+    ),
+    click.option("--schedule", type=_one_of("paper"), help="Which pairs are compared."),
+    click.option("--seed", type=int, help="Makes the run repeatable.  [default: random]"),
+    click.option("--image", metavar="NAME", help="The Docker image to work in; it needs bash."),
+    click.option(
+        "--timeout", type=float, metavar="SECONDS", help="The limit for a command.  [default: 120]"
+    ),
+    click.option(
+        "--approve", type=_one_of("risky", "always", "never"), help="When to ask.  [default: risky]"
+    ),
+    click.option("--max-steps", type=int, help="Stop after this many steps.  [default: 64]"),
+    click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop once this much is spent."),
+)
+
+folder = click.option(
+    "--dir",
+    "folder",
+    type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+    default=".",
+    help="The project.  [default: here]",
+)
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+
+display = _together(
+    click.option("--headless", is_flag=True, help="Print the run as text; open no app."),
+    click.option("--json", "as_json", is_flag=True, help="Headless, with one JSON event a line."),
+)
+
+
+def require_terminal(otherwise: str) -> None:
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise UsageError(f"The app needs a terminal, and there is none. {otherwise}")

@@ -1,0 +1,81 @@
+"""A session as plain scrolling text, for `run --headless` and `show`."""
+
+from rich.console import Console
+from rich.rule import Rule
+from rich.text import Text
+
+from midharness.core import events
+from midharness.core.view import SessionView, StepView
+from midharness.tui.render import approval, explain, status
+from midharness.tui.render.crosstable import Crosstable
+from midharness.tui.render.output import OutputLines
+from midharness.tui.render.text import plain, shell, visible
+
+
+class Printer:
+    """An event sink."""
+
+    def __init__(self, console: Console, with_verdicts: bool = False) -> None:
+        self.view = SessionView()
+        self._console, self._with_verdicts = console, with_verdicts
+        self._output = OutputLines()
+
+    def __call__(self, event: events.Event | events.Progress) -> None:
+        self.view.apply(event)
+        match event:
+            case events.SessionStarted():
+                self._print(Text.assemble(("Task  ", "bold"), plain(event.task)))
+                self._print(plain(f"Session {event.id} · {event.model}", "dim"))
+            case events.Notice():
+                self._print(plain(event.text, "yellow"))
+            case events.StepStarted():
+                self._console.print(Rule(f"Step {event.step}", align="left", style="dim"))
+            case events.Selected():
+                self._print_choice(self.view.steps[-1])
+            case events.ApprovalRequested():
+                self._print(approval.whole_command(event))
+                self._print(approval.reasons(event))
+            case events.ApprovalDecided():
+                self._print(Text("Approved." if event.approved else "Rejected.", "bold"))
+            case events.CommandStarted():
+                self._print(Text.assemble(("$ ", "bold green"), shell(event.command)))
+            case events.OutputArrived():
+                self._output.add(event.text)
+                self._print_output(self._output.complete)
+            case events.CommandFinished():
+                self._print_result(event.outcome)
+            case events.SessionEnded():
+                self.close()
+
+    def close(self) -> None:
+        """Finish the page, also for a session that stops short."""
+        if self.view.steps and any(not c.outcome for c in self.view.steps[-1].commands):
+            self._print_result(None)
+        if self.view.steps:
+            self._console.print(Rule(status.spending(self.view.usage), align="left", style="dim"))
+
+    def _print_choice(self, step: StepView) -> None:
+        for line in Crosstable(step, self._console.width).lines():
+            line.rstrip()
+            self._print(line)
+        self._print(explain.why(step))
+        if self._with_verdicts and step.judgement:
+            for comparison in step.judgement.comparisons:
+                self._print(Text(f"\n{explain.verdict_title(comparison)}", "bold"))
+                self._print(explain.verdict_detail(step, comparison))
+
+    def _print_result(self, outcome: events.Outcome | None) -> None:
+        self._print_output(self._output.unfinished)
+        self._output = OutputLines()
+        self._print(status.result(outcome, live=False))
+        if outcome and outcome.note:
+            self._print(plain(outcome.note, "yellow"))
+
+    def _print_output(self, lines: list[str]) -> None:
+        # Past Rich, which would take seconds to lay out a flood of lines.
+        self._console.file.write(visible("".join(f"{line}\n" for line in lines)))
+        self._console.file.flush()
+        lines.clear()
+
+    def _print(self, text: Text) -> None:
+        self._console.print(text, soft_wrap=True)

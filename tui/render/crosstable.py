@@ -1,0 +1,147 @@
+"""A step's candidates, scores and verdict matrix as one table, like a chess tournament's."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from rich.style import Style
+from rich.text import Text
+
+from midharness.core.selection.results import Comparison, Standing
+from midharness.core.text import count
+from midharness.core.view import StepView
+from midharness.tui.render.text import fitted, one_line
+
+NARROWEST_COMMAND = 16
+ROOMY = 100
+_BAR_ENDS = " ▏▎▍▌▋▊▉"
+
+
+class Cell(NamedTuple):
+    candidate: int
+    opponent: int | None = None
+    """None for the candidate's own cell."""
+
+
+@dataclass
+class Crosstable:
+    step: StepView
+    width: int
+
+    def __post_init__(self) -> None:
+        judgement = self._judgement = self.step.judgement
+        self._standings = {s.candidate: s for s in judgement.standings} if judgement else {}
+        self._merged = judgement.merged if judgement else {}
+        self._scheduled = {frozenset(pair) for pair in judgement.pairs} if judgement else set()
+        # Rows stay in sample order until the end, so that nothing jumps while it is being read.
+        ranked = [*self._standings] if self.step.winner else []
+        rest = (i for i in range(self.step.samples) if i not in ranked and i not in self._merged)
+        self.rows = [*ranked, *rest]
+        self.columns = [row for row in self.rows if row in self._standings and self._scheduled]
+        roomy = self.width >= ROOMY
+        self._bar_width = 10 if roomy else 4 * (len(self.columns) <= 6)
+        self._cell_width = 5 if roomy else 3 + (len(self.columns) <= 5)
+        scores = 14 + self._bar_width + self._cell_width * len(self.columns) if self.columns else 0
+        self._command_width = max(self.width - 7 - scores, NARROWEST_COMMAND)
+
+    @property
+    def summary(self) -> str:
+        parts = [f"{len(self.step.candidates)} sampled"]
+        if self._standings:
+            parts.append(f"{len(self._standings)} distinct")
+        if self._judgement and self._judgement.comparisons:
+            parts.append(count(len(self._judgement.comparisons), "verdict"))
+        return " · ".join(parts)
+
+    @property
+    def legend(self) -> str:
+        if not (self._judgement and self.columns):
+            return ""
+        reasoned = self._judgement.started.verifier == "pairwise"
+        cells = "row's lead over column" if reasoned else "% that row beats column"
+        return f"▶ selected  ◆ pivot  ×n drawn n times  matrix: {cells}"
+
+    def lines(self, cursor: Cell | None = None, cursor_style: Style | str = "") -> list[Text]:
+        header = Text(f"     # {'command':<{self._command_width}}", "dim")
+        if self.columns:
+            header.append(f"  ring final{'':<{self._bar_width}} │")
+            header.append("".join(f"{column:>{self._cell_width}}" for column in self.columns))
+        lines = [header]
+        for row in self.rows:
+            cells = [(Cell(row), self._candidate(row))]
+            if row in self.columns:
+                cells += [(Cell(row, other), self._verdict(row, other)) for other in self.columns]
+            for cell, text in cells:
+                text.stylize(Style(meta={"cell": tuple(cell)}))
+                if cell == cursor:
+                    text.stylize(cursor_style)
+            lines.append(Text().join(text for _, text in cells))
+        return lines
+
+    def offset_of(self, cell: Cell) -> tuple[int, int]:
+        """The cell's right edge and line."""
+        y = self.rows.index(cell.candidate) + 1
+        if cell.opponent is None:
+            return 0, y
+        left = 21 + self._command_width + self._bar_width
+        return left + self._cell_width * (self.columns.index(cell.opponent) + 1), y
+
+    def _candidate(self, row: int) -> Text:
+        won = self.step.winner is not None and self.step.winner.index == row
+        pivot = self._judgement is not None and row in self._judgement.pivots
+        draws = 1 + [*self._merged.values()].count(row)
+        badge = f" ×{draws}" if draws > 1 else ""
+        text = Text.assemble(
+            (" ▶" if won else "  ", "green"),
+            (" ◆" if pivot else "  ", "magenta"),
+            (f"{row:>2} ", "" if won else "dim"),
+            fitted(self._words(row), self._command_width - len(badge)),
+            (badge, "cyan"),
+            style="bold" if won else "",
+        )
+        if row in self.columns:
+            text += self._scores(self._standings[row], won)
+        return text
+
+    def _words(self, row: int) -> Text:
+        candidate = self.step.candidates.get(row)
+        if candidate is None:
+            draft = self.step.drafts.get(row, "").removeprefix("```bash")
+            tail = one_line(draft[-self._command_width :])[-(self._command_width - 1) :]
+            return Text.assemble((tail, "italic"), ("▍", "cyan")) if tail else Text("…", "dim")
+        if candidate.action is None:
+            return Text.assemble(("✗ ", "red"), (one_line(candidate.problem), "dim"))
+        return Text(one_line(candidate.action.text))
+
+    def _scores(self, standing: Standing, won: bool) -> Text:
+        ring, final = ("–" if s is None else f"{s:.2f}" for s in (standing.ring, standing.final))
+        eighths = round((standing.final or 0) * max(self._bar_width - 1, 0) * 8)
+        bar = f" {'█' * (eighths // 8)}{_BAR_ENDS[eighths % 8]}".ljust(self._bar_width)
+        return Text.assemble(
+            (f"{ring:>6}", "dim"),
+            f"{final:>6}",
+            (bar[: self._bar_width], "green" if won else "blue"),
+            (" │", "dim not bold"),
+        )
+
+    def _verdict(self, row: int, other: int) -> Text:
+        comparison = self._judgement and self._judgement.between(row, other)
+        if row == other:
+            text = Text("╲", "dim")
+        elif comparison:
+            text = verdict_mark(comparison, row)
+        else:
+            text = Text("…" if {row, other} in self._scheduled else "·", "dim")
+        text.align("right", self._cell_width)
+        return text
+
+
+def verdict_mark(comparison: Comparison, candidate: int) -> Text:
+    """How one side of a comparison fared: its lead in points, or its chance in percent."""
+    preference, scores = comparison.preference_for(candidate), comparison.verdict.scores
+    if preference is None:
+        return Text("✗", "yellow")
+    colour = "green" if preference > 0.5 else "red" if preference < 0.5 else "dim"
+    if scores is None:
+        return Text(f"{min(max(round(preference * 100), 1), 99)}", colour)
+    lead = round(abs(scores[0] - scores[1]))
+    return Text("=" if preference == 0.5 else f"{'+' if preference > 0.5 else '−'}{lead}", colour)

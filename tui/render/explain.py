@@ -1,0 +1,142 @@
+"""Say in words why a candidate won, and what the verifier made of each one."""
+
+from rich.text import Text
+
+from midharness.core.selection.results import Comparison
+from midharness.core.text import clip, count
+from midharness.core.view import JudgementView, StepView
+from midharness.tui.render.text import one_line, plain, shell
+
+CLOSE_CALL = 0.05
+SHOWN_AT_EACH_END = 4000
+
+_STAGES = {"all": "all pairs", "ring": "ring", "pivot": "pivot stage"}
+_UNDER_WAY = {
+    "sample": "The model is writing candidate commands.",
+    "all": "The verifier is comparing every pair.",
+    "ring": "Ring: the verifier compares each candidate with two neighbours.",
+    "pivot": "Pivots: the ring's best (◆) now meet all the others.",
+}
+
+
+def why(step: StepView, live: bool = False) -> Text:
+    """One line: what is going on, or why the winner won."""
+    judgement = step.judgement
+    if not (judgement and judgement.ranking):
+        return Text(_UNDER_WAY[step.phase] if live else "No choice was made.", "italic")
+    winner = judgement.ranking.winner
+    match judgement.ranking.basis:
+        case "nothing_valid":
+            return _doubt("No sample held a valid action, so nothing ran.")
+        case "unopposed":
+            draws = 1 + len(judgement.merged)
+            reason = f"{draws} samples agree on it" if draws > 1 else "it is the only valid one"
+            return Text.assemble((f"#{winner} needs no verdict: ", "bold green"), f"{reason}.")
+        case "fallback":
+            return _doubt(f"Fallback to the first, #{winner}: a candidate has no valid verdict.")
+    if side := judgement.favoured_position:
+        return _doubt(f"Position bias: the verifier always chose {side}; #{winner} is a weak pick.")
+    first, second = judgement.ranking.standings[:2]
+    results = [p for c in judgement.comparisons if (p := c.preference_for(winner)) is not None]
+    lead = (first.final or 0) - (second.final or 0)
+    head = f"#{winner} won" if lead >= CLOSE_CALL else f"#{winner} won narrowly"
+    return Text.assemble(
+        (f"{head}: ", "bold green" if lead >= CLOSE_CALL else "bold yellow"),
+        f"it beat {sum(p > 0.5 for p in results)} of {count(len(results), 'rival')} and scored ",
+        f"{first.final:.2f}, to #{second.candidate}'s {second.final:.2f}.",
+        "" if lead else " A tie-break decided.",
+    )
+
+
+def candidate_detail(step: StepView, index: int) -> Text:
+    candidate = step.candidates.get(index)
+    if candidate is None:
+        return plain(step.drafts.get(index, "")[-SHOWN_AT_EACH_END:] or "Not written yet.", "dim")
+    parts = [_command(step, index)]
+    if candidate.problem:
+        parts = [Text.assemble(("Invalid: ", "bold red"), plain(candidate.problem))]
+    if step.judgement and (verdicts := _verdicts_of(step.judgement, index)):
+        parts.append(verdicts)
+    if reply := candidate.reply:
+        prose = reply.text.partition("```")[0].strip() if candidate.action else reply.text
+        for title, words in (("Thinking", reply.thinking), ("Reply", prose)):
+            if words:
+                parts.append(Text.assemble((f"{title}\n", "bold"), _prose(words, "dim")))
+    return Text("\n\n").join(parts)
+
+
+def verdict_title(comparison: Comparison) -> str:
+    return f"Verdict: #{comparison.a} against #{comparison.b} · {_STAGES[comparison.stage]}"
+
+
+def verdict_detail(step: StepView, comparison: Comparison) -> Text:
+    verdict, preference = comparison.verdict, comparison.verdict.preference
+    if preference is None:
+        head = Text.assemble(("Invalid, left out: ", "bold yellow"), plain(verdict.problem))
+    else:
+        best = comparison.a if preference > 0.5 else comparison.b
+        side = "A" if preference > 0.5 else "B"
+        head = Text.assemble(
+            ("A tie" if preference == 0.5 else f"{side} (#{best}) wins", "bold green"),
+            f"  {_figures(comparison, best)}",
+            (f"  weight {verdict.weight:.2f}" if verdict.scores else "", "dim"),
+        )
+    sides = (
+        Text.assemble((f"{label} #{index}  ", "bold blue"), _command(step, index))
+        for label, index in (("A", comparison.a), ("B", comparison.b))
+    )
+    return Text("\n").join([head, *sides, Text(), _grounds(comparison)])
+
+
+def _grounds(comparison: Comparison) -> Text:
+    verdict = comparison.verdict
+    if verdict.reasoning:
+        return _prose(verdict.reasoning)
+    if verdict.preference is None:
+        return _prose("\n\n".join(c.reply.text for c in verdict.calls if c.reply), "dim")
+    lines = [
+        f"With #{comparison.b if call.swapped else comparison.a} shown first, "
+        f"the verifier gave it {call.prefers_first_shown:.0%}."
+        for call in verdict.calls
+    ]
+    return Text("\n".join([*lines, "This verifier gives a choice and no reasons."]), "dim")
+
+
+def _verdicts_of(judgement: JudgementView, index: int) -> Text:
+    lines = []
+    for comparison in (c for c in judgement.comparisons if index in (c.a, c.b)):
+        preference, verdict = comparison.preference_for(index), comparison.verdict
+        if preference is None:
+            outcome = ("invalid", "yellow")
+        elif preference == 0.5:
+            outcome = ("tied   ", "")
+        else:
+            outcome = ("beat   ", "green") if preference > 0.5 else ("lost to", "red")
+        other, side = (comparison.b, "A") if comparison.a == index else (comparison.a, "B")
+        line = Text.assemble(outcome, f" #{other}  {_figures(comparison, index)}")
+        line.append(f"  {_STAGES[comparison.stage]}", "dim")
+        if words := verdict.problem or verdict.reasoning:
+            line.append(f", as {side}: {one_line(words, 1000)}", "dim")
+        lines.append(line)
+    return Text("\n").join(lines)
+
+
+def _figures(comparison: Comparison, candidate: int) -> str:
+    preference, scores = comparison.preference_for(candidate), comparison.verdict.scores
+    if scores:
+        own, other = scores if candidate == comparison.a else scores[::-1]
+        return f"{own:g}:{other:g}"
+    return "" if preference is None else f"{preference:.0%}"
+
+
+def _command(step: StepView, index: int) -> Text:
+    action = step.candidates[index].action
+    return shell(clip(action.text, SHOWN_AT_EACH_END)) if action else Text()
+
+
+def _prose(words: str, style: str = "") -> Text:
+    return plain(clip(words, SHOWN_AT_EACH_END), style)
+
+
+def _doubt(words: str) -> Text:
+    return Text(f"! {words}", "bold yellow")

@@ -1,0 +1,126 @@
+"""Where a session and its steps stand, in a few words."""
+
+from rich.text import Text
+
+from midharness.core.events import Outcome, SessionEnded
+from midharness.core.models.protocol import Usage
+from midharness.core.selection.schedules import PaperSchedule
+from midharness.core.view import Phase, StepView
+from midharness.tui.render.text import one_line, plain
+
+STATUS_LOOKS = {
+    "running": ("●", "running", "cyan"),
+    "finished": ("✓", "finished", "green"),
+    "error": ("✗", "error", "red"),
+    "limit": ("■", "at a limit", "yellow"),
+    "needs_approval": ("!", "needs approval", "yellow"),
+    "interrupted": ("■", "interrupted", "yellow"),
+    "crashed": ("✗", "crashed", "red"),
+}
+
+_PHASE_NAMES: dict[Phase, str] = {
+    "sample": "Sample",
+    "all": "Compare",
+    "ring": "Ring",
+    "pivot": "Pivots",
+    "approve": "Approve",
+    "run": "Run",
+}
+
+
+def status_label(status: str) -> Text:
+    symbol, words, colour = STATUS_LOOKS[status]
+    return Text(f"{symbol} {words}", colour)
+
+
+def ending(ended: SessionEnded) -> Text:
+    label = status_label(ended.status)
+    label.stylize("bold")
+    return Text.assemble(label, "  ", plain(ended.message))
+
+
+def tokens(number: int) -> str:
+    if number >= 1_000_000:
+        return f"{number / 1e6:.1f}M"
+    return f"{number / 1e3:.1f}k" if number >= 1000 else str(number)
+
+
+def dollars(cost: float | None) -> str:
+    if cost is None:
+        return "unknown"
+    return f"${cost:.4f}" if 0 < cost < 0.1 else f"${cost:.2f}"
+
+
+def spending(usage: Usage) -> str:
+    cost = "cost unknown" if usage.cost is None else dollars(usage.cost)
+    return f"{tokens(usage.tokens)}{'' if usage.known else '+?'} tokens · {cost}"
+
+
+def result(outcome: Outcome | None, live: bool) -> Text:
+    if outcome is None:
+        return Text("● running", "cyan") if live else Text("? outcome unknown", "yellow")
+    words = "timed out" if outcome.timed_out else f"exit {outcome.exit_status}"
+    symbol, colour = ("✗", "red") if outcome.exit_status else ("✓", "green")
+    took = f"{outcome.seconds:.1f} s" if outcome.seconds >= 1 else f"{outcome.seconds * 1e3:.0f} ms"
+    return Text.assemble((f"{symbol} {words}", colour), (f" · {took}", "dim"))
+
+
+def step_symbol(step: StepView, live: bool) -> Text:
+    if step.phase == "approve":
+        return Text("!", "bold yellow")
+    if step.phase != "done":
+        return Text("●", "cyan") if live else Text("?", "yellow")
+    if not step.commands:
+        return Text("⊘", "yellow")
+    failed = any(command.outcome and command.outcome.exit_status for command in step.commands)
+    return Text("✗", "red") if failed else Text("✓", "green")
+
+
+def step_label(step: StepView, live: bool) -> Text:
+    if step.winner and step.winner.action:
+        words = Text(one_line(step.winner.action.text), "strike dim" if step.rejected else "")
+    else:
+        waiting = "choosing…" if live else "no choice made"
+        words = Text("no valid action" if step.winner else waiting, "dim italic")
+    label = Text.assemble(step_symbol(step, live), (f" {step.number:>2} ", "dim"), words)
+    label.no_wrap, label.overflow = True, "ellipsis"
+    return label
+
+
+def phase_trail(step: StepView, spinner: str) -> Text:
+    """The phases that this step has been through, the one that it is in, and what may follow."""
+    stages = step.judgement.stages if step.judgement else []
+    phases: list[Phase] = ["sample", *(stage.stage for stage in stages)]
+    if not step.winner and step.phase in ("sample", "ring"):
+        if step.samples > PaperSchedule.ALL_PAIRS_UP_TO:
+            phases = ["sample", "ring", "pivot"]
+        elif step.samples > 1:
+            phases = ["sample", "all"]
+    if step.request:
+        phases.append("approve")
+    if step.phase != "done" or step.commands:
+        phases.append("run")
+    now = phases.index(step.phase) if step.phase in phases else len(phases)
+    parts = []
+    for index, phase in enumerate(phases):
+        name = _PHASE_NAMES[phase]
+        if index == now:
+            colour = "yellow" if phase == "approve" else "cyan"
+            parts.append(Text(f"{spinner} {name}{_progress(step)}", f"bold {colour}"))
+        elif phase == "approve" and step.rejected:
+            parts.append(Text("⊘ Rejected", "yellow"))
+        elif index < now:
+            parts.append(Text.assemble(("✓ ", "green"), name))
+        else:
+            parts.append(Text(name, "dim"))
+    return Text.assemble((" › ", "dim")).join(parts)
+
+
+def _progress(step: StepView) -> str:
+    if step.phase == "sample":
+        return f" {len(step.candidates)}/{step.samples}"
+    if step.judgement and not step.winner:
+        total = len(step.judgement.stages[-1].pairs)
+        waiting = len(step.judgement.pairs) - len(step.judgement.comparisons)
+        return f" {total - waiting}/{total}"
+    return ""

@@ -1,0 +1,194 @@
+"""One session on screen, live or replayed."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.screen import Screen
+from textual.widgets import Footer, OptionList, Static
+
+from midharness.core.view import SessionView, StepView
+from midharness.tui.render import status
+from midharness.tui.render.text import plain
+from midharness.tui.widgets.approval import Approval
+from midharness.tui.widgets.candidates import Candidates
+from midharness.tui.widgets.detail import Detail
+from midharness.tui.widgets.output import Output
+from midharness.tui.widgets.step_list import StepList
+from midharness.tui.widgets.top_bar import TopBar
+from midharness.tui.widgets.welcome import Welcome
+
+FRAME_SECONDS = 1 / 15
+SPINNER_SECONDS = 0.25
+
+
+class SessionScreen(Screen[None]):
+    AUTO_FOCUS = None
+    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
+    VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("y", "answer(True)", show=False),
+        Binding("n,escape", "answer(False)", show=False),
+        Binding("left_square_bracket", "go(-1)", show=False),
+        Binding("right_square_bracket", "go(1)", "step", key_display="[ ]"),
+        Binding("f", "follow", "latest"),
+        Binding("o", "swap_panes", "output/detail"),
+        Binding("z", "zoom", "zoom"),
+    ]
+
+    def __init__(self, view: SessionView, live: bool) -> None:
+        super().__init__()
+        self.view, self._live = view, live
+        self._pinned: int | None = None if live else 0
+        """The index of the step on show; None to follow the newest."""
+        self._wants_detail: bool | None = None
+        """Where only one of the lower panes fits: the user's choice, if they made one."""
+        self._drawn: StepView | None = None
+        self._redraw_due = False
+
+    def compose(self) -> ComposeResult:
+        yield TopBar()
+        yield Welcome()
+        with Horizontal(id="body"):
+            yield StepList()
+            with Vertical():
+                yield Candidates()
+                with Horizontal(id="lower"):
+                    yield Detail()
+                    yield Output()
+                    yield Approval()
+        yield Static(id="banner")
+        yield Footer(compact=True)
+
+    def on_mount(self) -> None:
+        self.app.theme_changed_signal.subscribe(self, lambda _: self.changed())
+        self.set_interval(SPINNER_SECONDS, self._spin)
+        self._redraw()
+
+    @property
+    def live(self) -> bool:
+        return self._live and self.view.ended is None
+
+    @property
+    def step(self) -> StepView | None:
+        steps = self.view.steps
+        return steps[-1 if self._pinned is None else self._pinned] if steps else None
+
+    def changed(self) -> None:
+        """Redraw soon. Events can come much faster than frames."""
+        if not self._redraw_due:
+            self._redraw_due = True
+            self.set_timer(FRAME_SECONDS, self._redraw)
+
+    def on_resize(self) -> None:
+        self.changed()
+
+    def on_key(self) -> None:
+        self.query_one(Approval).wait_for_quiet()
+
+    def on_candidates_inspected(self) -> None:
+        self._wants_detail = True
+        if self.step and self.step.phase != "approve":
+            self._pinned = self.step.number - 1
+        self._redraw()
+
+    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
+        self._go_to(event.option_index)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "follow":
+            return self.live and self._pinned is not None
+        if action == "swap_panes":
+            return self.step is not None and self.has_class("-narrow")
+        return self.step is not None or action not in ("go", "zoom")
+
+    def action_answer(self, approved: bool) -> None:
+        self.query_one(Approval).answer(approved)
+
+    def action_go(self, by: int) -> None:
+        if self.step:
+            self._go_to(self.step.number - 1 + by)
+
+    def action_follow(self) -> None:
+        self._pinned = self._wants_detail = None
+        self._redraw()
+
+    def action_swap_panes(self) -> None:
+        self._wants_detail = not self.has_class("-detail")
+        self._redraw()
+
+    def action_zoom(self) -> None:
+        """Give the lower panes the whole screen, or hand it back."""
+        self.toggle_class("-zoomed")
+        self._focus_main_pane()
+        self.changed()
+
+    def _go_to(self, index: int) -> None:
+        last = len(self.view.steps) - 1
+        self._pinned = None if self.live and index >= last else min(max(index, 0), last)
+        self._redraw()
+
+    def _spin(self) -> None:
+        if self.live:
+            self.query_one(TopBar).show(self.view, self.step, live=True)
+
+    def _redraw(self) -> None:
+        self._redraw_due = False
+        view, step, live = self.view, self.step, self.live
+        self.set_class(step is None, "-waiting")
+        self.query_one(TopBar).show(view, step, live)
+        banner, words = self.query_one("#banner", Static), self._banner()
+        banner.display = bool(words)
+        banner.update(words)
+        if step is None:
+            self.query_one(Welcome).show(view, live)
+        else:
+            self._draw_step(step, live)
+        self.refresh_bindings()
+
+    def _draw_step(self, step: StepView, live: bool) -> None:
+        if self._drawn is None:
+            self.changed()  # The panes have no size until they have been shown once.
+        was_asking, asking = self.has_class("-asking"), live and step.phase == "approve"
+        if asking != was_asking or (step is not self._drawn and self._pinned is None):
+            self._wants_detail = None
+        has_result = asking or bool(step.commands) or step.rejected
+        detail = not has_result if self._wants_detail is None else self._wants_detail
+        self.set_class(asking, "-asking").set_class(detail, "-detail")
+
+        candidates = self.query_one(Candidates)
+        candidates.show(step, live)
+        self.query_one(StepList).show(self.view.steps, step, live)
+        self.query_one(Detail).show(step, candidates.cursor)
+        self.query_one(Output).show(step, live)
+        # A command that is out of sight cannot be approved.
+        hidden = detail and self.has_class("-narrow")
+        asked = self.query_one(Approval).show(step.request if asking and not hidden else None)
+        if asked or asking != was_asking or not (self.focused and self.focused.display):
+            self._focus_main_pane()
+        self._drawn = step
+
+    def _focus_main_pane(self) -> None:
+        if self.has_class("-asking") and not self.has_class("-detail"):
+            self.query_one("#command").focus()
+        elif self.has_class("-zoomed"):
+            self.query_one(Detail if self.has_class("-detail") else Output).focus()
+        else:
+            self.query_one(Candidates).focus()
+
+    def _banner(self) -> Text:
+        view = self.view
+        if view.ended:
+            return status.ending(view.ended)
+        if not self.live:
+            return Text("This session has no end on record: it crashed or is still going.", "dim")
+        if view.steps and view.steps[-1].phase == "approve":
+            if self.step is not view.steps[-1]:
+                return Text("! A command is waiting for you. Press f to see it.", "bold yellow")
+            if self.has_class("-narrow") and self._wants_detail:
+                return Text("! A command is waiting for you. Press o to see it.", "bold yellow")
+        elif self._pinned is not None:
+            return Text("The run goes on while you look. Press f to follow it again.", "dim")
+        return plain(view.notices[-1], "yellow") if view.notices and not view.steps else Text()

@@ -1,0 +1,90 @@
+"""The crosstable, with a cursor that moves over candidates and verdicts."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from rich.style import Style
+from rich.text import Text
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import ScrollableContainer
+from textual.geometry import Region
+from textual.message import Message
+from textual.widget import Widget
+from textual.widgets import Static
+
+from midharness.core.view import StepView
+from midharness.tui.render import explain
+from midharness.tui.render.crosstable import Cell, Crosstable
+
+
+class Candidates(Widget, can_focus=True):
+    COMPONENT_CLASSES: ClassVar[set[str]] = {"candidates--cursor"}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up,k", "move(-1, 0)", show=False),
+        Binding("down,j", "move(1, 0)", "inspect", key_display="↑↓←→"),
+        Binding("left,h", "move(0, -1)", show=False),
+        Binding("right,l", "move(0, 1)", show=False),
+    ]
+
+    class Inspected(Message):
+        """The user moved the cursor."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._table: Crosstable | None = None
+        self._chosen: Cell | None = None
+
+    def compose(self) -> ComposeResult:
+        with ScrollableContainer(can_focus=False):
+            yield Static(id="crosstable")
+        yield Static(id="why")
+
+    @property
+    def cursor(self) -> Cell:
+        """Where the user put it; until then on the winner, or on the newest verdict."""
+        if self._table is None:
+            return Cell(0)
+        step, chosen = self._table.step, self._chosen
+        if chosen and chosen.candidate in self._table.rows:
+            return chosen
+        if step.winner:
+            return Cell(step.winner.index)
+        if step.judgement and step.judgement.comparisons:
+            return Cell(step.judgement.comparisons[-1].a, step.judgement.comparisons[-1].b)
+        return Cell(self._table.rows[0])
+
+    def show(self, step: StepView, live: bool) -> None:
+        if self._table and self._table.step is not step:
+            self._chosen = None
+        # One column is left for a scroll bar.
+        table = self._table = Crosstable(step, self.content_size.width - 1)
+        cursor_style = Style(bgcolor=self.get_component_rich_style("candidates--cursor").bgcolor)
+        lines = Text("\n").join(table.lines(self.cursor, cursor_style))
+        self.query_one("#crosstable", Static).update(lines)
+        self.query_one("#why", Static).update(explain.why(step, live))
+        self.border_title = f"Candidates · {table.summary}"
+        self.border_subtitle = table.legend
+
+    def action_move(self, down: int, right: int) -> None:
+        if (table := self._table) is None:
+            return
+        row = _stepped(table.rows, self.cursor.candidate, down)
+        column = _stepped([None, *table.columns], self.cursor.opponent, right)
+        self._inspect(table, Cell(row or 0, column if row in table.columns else None))
+
+    def on_click(self, event: events.Click) -> None:
+        if self._table and (cell := event.style.meta.get("cell")):
+            self._inspect(self._table, Cell(*cell))
+
+    def _inspect(self, table: Crosstable, cell: Cell) -> None:
+        self._chosen = cell
+        x, y = table.offset_of(cell)
+        around = Region(max(x - 6, 0), y - 1, 6, 2)
+        self.query_one(ScrollableContainer).scroll_to_region(around, animate=False)
+        self.post_message(self.Inspected())
+
+
+def _stepped(items: Sequence[int | None], current: int | None, by: int) -> int | None:
+    return items[min(max(items.index(current) + by, 0), len(items) - 1)]

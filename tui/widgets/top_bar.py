@@ -1,0 +1,60 @@
+"""Two lines: the task and what it has cost; the phase of the step on show."""
+
+from itertools import cycle
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import HorizontalGroup, VerticalGroup
+from textual.widgets import Static
+
+from midharness.core.view import SessionView, StepView
+from midharness.tui.render import status
+from midharness.tui.render.text import one_line
+
+STEPS_IN_STRIP = 5
+
+
+class TopBar(VerticalGroup):
+    def __init__(self) -> None:
+        super().__init__()
+        self._spinner = cycle("◐◓◑◒")
+        self._shown: dict[str, Text] = {}
+
+    def compose(self) -> ComposeResult:
+        with HorizontalGroup(id="title-line"):
+            yield Static("midharness", id="brand")
+            yield Static(id="task")
+            yield Static(id="figures")
+        with HorizontalGroup(id="phase-line"):
+            yield Static(id="phases")
+            yield Static(id="model")
+            yield Static(id="step-strip")
+
+    def show(self, view: SessionView, step: StepView | None, live: bool) -> None:
+        if view.started:
+            self._set("task", Text(one_line(view.started.task)))
+            seed = view.started.settings.get("seed")
+            verifier = f" · {step.judgement.started.verifier}" if step and step.judgement else ""
+            self._set("model", Text(one_line(f"{view.started.model}{verifier} · seed {seed}")))
+        if step is None:
+            return
+        place = f"step {step.number} of {len(view.steps)}"
+        self._set("figures", Text(f"{place} · {status.spending(view.usage)}"))
+        waiting = step.phase == "approve"
+        spinner = "!" if waiting else next(self._spinner) if live else "■"
+        self._set("phases", status.phase_trail(step, spinner))
+        end = min(max(step.number + 2, STEPS_IN_STRIP), len(view.steps))
+        strip = (
+            Text.assemble(
+                status.step_symbol(other, live),
+                (str(other.number), "bold underline" if other is step else "dim"),
+            )
+            for other in view.steps[max(end - STEPS_IN_STRIP, 0) : end]
+        )
+        self._set("step-strip", Text(" ").join(strip))
+
+    def _set(self, name: str, text: Text) -> None:
+        before, self._shown[name] = self._shown.get(name), text
+        if text != before:
+            resized = before is None or len(before) != len(text)
+            self.query_one(f"#{name}", Static).update(text, layout=resized)
