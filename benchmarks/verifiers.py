@@ -61,7 +61,7 @@ def selector(generator, verifier, journal, samples=8):
 
 
 async def run_all(commands):
-    """Run commands in a new container that holds the files; return each one's output and outcome."""
+    """Run commands in a new container with the files; return their outputs and outcomes."""
     with TemporaryDirectory() as folder:
         for name, text in FILES.items():
             Path(folder, name).write_text(text)

@@ -58,7 +58,9 @@ class JudgementView:
         """The position that won every call, if one did and that leaves the result in doubt."""
         verdicts = [c.verdict for c in self.comparisons if c.verdict.preference is not None]
         leans = [call.prefers_first_shown or 0 for verdict in verdicts for call in verdict.calls]
-        if len(leans) < 2:
+        # Asking in both orders cancels the bias; any preference that is left is real.
+        real = any(len(v.calls) > 1 and abs((v.preference or 0) - 0.5) > 0.001 for v in verdicts)
+        if real or len(leans) < 2:
             return None
         return "A" if min(leans) > 0.5 else "B" if max(leans) < 0.5 else None
 

@@ -25,7 +25,7 @@ SPINNER_SECONDS = 0.25
 
 
 class SessionScreen(Screen[None]):
-    AUTO_FOCUS = None
+    AUTO_FOCUS = ""
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -186,9 +186,9 @@ class SessionScreen(Screen[None]):
             return Text("This session has no end on record: it crashed or is still going.", "dim")
         if view.steps and view.steps[-1].phase == "approve":
             if self.step is not view.steps[-1]:
-                return Text("! A command is waiting for you. Press f to see it.", "bold yellow")
+                return plain("! A command is waiting for you. Press f to see it.", "bold yellow")
             if self.has_class("-narrow") and self._wants_detail:
-                return Text("! A command is waiting for you. Press o to see it.", "bold yellow")
+                return plain("! A command is waiting for you. Press o to see it.", "bold yellow")
         elif self._pinned is not None:
             return Text("The run goes on while you look. Press f to follow it again.", "dim")
         return plain(view.notices[-1], "yellow") if view.notices and not view.steps else Text()

@@ -53,7 +53,14 @@ def as_sent(call: VerifierCall, pieces: Mapping[str, PromptExtended]) -> list[Me
     return Briefing(chain[::-1]).messages(call.question)
 
 
-def fenced(action: Action) -> str:
+def quoted(action: Action) -> str:
+    """Inline where that is unambiguous: a small model judges better so."""
+    if len(action.text) > SHOWN_CHARACTERS or re.search(r"[`\r\n]", action.text):
+        return f"\n{_fenced(action)}"
+    return f"`{action.text}`"
+
+
+def _fenced(action: Action) -> str:
     text, half = action.text, SHOWN_CHARACTERS // 2
     if len(text) > SHOWN_CHARACTERS:
         mark = "[shortened for display only; the real command is complete]"
@@ -73,4 +80,4 @@ def _texts(history: History, instructions: str) -> Iterator[tuple[Literal["syste
     for turn in history.turns:
         if turn.action:
             result = _in_fence("\n".join(turn.observations))
-            yield "user", f"The agent ran:\n{fenced(turn.action)}\nResult:\n{result}"
+            yield "user", f"The agent ran:\n{_fenced(turn.action)}\nResult:\n{result}"

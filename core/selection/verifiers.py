@@ -11,7 +11,7 @@ from midharness.core.actions import FINISH_MARKER, Action
 from midharness.core.errors import ModelError
 from midharness.core.models.protocol import Model, Reply, Request
 from midharness.core.selection import verdicts
-from midharness.core.selection.briefing import Briefing, fenced
+from midharness.core.selection.briefing import Briefing, quoted
 from midharness.core.selection.results import Verdict, VerifierCall
 
 
@@ -39,7 +39,10 @@ class Form:
 _GREEDY = Request(messages=(), temperature=0, max_tokens=2048, seed=0, thinking=False)
 FORMS = {
     "pairwise": Form(replace(_GREEDY, opening='{"reasoning": "'), verdicts.read_reasoned),
-    "decision": Form(replace(_GREEDY, max_tokens=1, labels=("A", "B")), verdicts.read_decision),
+    "decision": Form(
+        replace(_GREEDY, max_tokens=1, labels=("A", "B"), opening="The correct answer is"),
+        verdicts.read_decision,
+    ),
 }
 
 
@@ -65,7 +68,7 @@ class ModelVerifier:
         """The verdict is in the order shown."""
         form, (first, second) = FORMS[self.name], (b, a) if swapped else (a, b)
         question = prompts.render(
-            f"{self.name}_question", state=briefing.state, a=fenced(first), b=fenced(second)
+            f"{self.name}_question", state=briefing.state, a=quoted(first), b=quoted(second)
         )
         reply = None
         try:

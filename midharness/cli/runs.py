@@ -13,7 +13,10 @@ from midharness.core.errors import UsageError
 
 MAX_TASK_BYTES = 1_000_000
 DEMO_PROJECT = Path(__file__).with_name("demo_project")
-DEMO_TASK = "TBD"
+DEMO_TASK = (
+    "Replace Helo with Hello in greet.py. Then run the tests with python3 -m unittest. "
+    "Then write 1.0.1 to the file VERSION."
+)
 
 
 @click.command()

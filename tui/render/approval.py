@@ -3,12 +3,12 @@
 from rich.text import Text
 
 from midharness.core.events import ApprovalRequested
-from midharness.tui.render.text import shell
+from midharness.tui.render.text import plain, shell
 
 
 def reasons(request: ApprovalRequested) -> Text:
     listed = "; ".join(risk.reason for risk in request.risks)
-    return Text(
+    return plain(
         f"This command {listed}." if listed else "Every step needs your approval.", "yellow"
     )
 

@@ -13,7 +13,6 @@ from midharness.tui.render.text import fitted, one_line
 
 NARROWEST_COMMAND = 16
 ROOMY = 100
-_BAR_ENDS = " ▏▎▍▌▋▊▉"
 
 
 class Cell(NamedTuple):
@@ -114,12 +113,13 @@ class Crosstable:
 
     def _scores(self, standing: Standing, won: bool) -> Text:
         ring, final = ("–" if s is None else f"{s:.2f}" for s in (standing.ring, standing.final))
-        eighths = round((standing.final or 0) * max(self._bar_width - 1, 0) * 8)
-        bar = f" {'█' * (eighths // 8)}{_BAR_ENDS[eighths % 8]}".ljust(self._bar_width)
+        length = max(self._bar_width - 1, 0)
+        halves = round((standing.final or 0) * length * 2)
+        bar = "━" * (halves // 2) + "╸" * (halves % 2)
         return Text.assemble(
             (f"{ring:>6}", "dim"),
             f"{final:>6}",
-            (bar[: self._bar_width], "green" if won else "blue"),
+            (f" {bar:<{length}}"[: self._bar_width], "green" if won else "blue"),
             (" │", "dim not bold"),
         )
 

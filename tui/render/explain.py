@@ -116,7 +116,8 @@ def _verdicts_of(judgement: JudgementView, index: int) -> Text:
         line = Text.assemble(outcome, f" #{other}  {_figures(comparison, index)}")
         line.append(f"  {_STAGES[comparison.stage]}", "dim")
         if words := verdict.problem or verdict.reasoning:
-            line.append(f", as {side}: {one_line(words, 1000)}", "dim")
+            line.append(f", as {side}\n", "dim")
+            line.append(one_line(words, 1000), "dim italic")
         lines.append(line)
     return Text("\n").join(lines)
 
@@ -139,4 +140,4 @@ def _prose(words: str, style: str = "") -> Text:
 
 
 def _doubt(words: str) -> Text:
-    return Text(f"! {words}", "bold yellow")
+    return plain(f"! {words}", "bold yellow")

@@ -17,7 +17,7 @@ class OutputLines:
         self._open = ""
 
     def add(self, text: str) -> None:
-        *ended, rest = (self._open + _ESCAPE_SEQUENCE.sub("", text)).split("\n")
+        *ended, rest = _ESCAPE_SEQUENCE.sub("", self._open + text).split("\n")
         for line in ended:
             if "\r" in line or len(line) > LONGEST_LINE:
                 self.complete += _folded(_last_drawn(line))

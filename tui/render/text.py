@@ -23,7 +23,8 @@ def visible(text: str) -> str:
 
 
 def plain(text: str, style: str = "") -> Text:
-    return Text(visible(text), style, tab_size=4)
+    # As a span, because Textual would read a colour in the base style as a CSS colour.
+    return Text.assemble((visible(text), style), tab_size=4)
 
 
 def one_line(text: str, limit: int = 300) -> str:
@@ -40,7 +41,8 @@ def shell(command: str) -> Text:
     """A command in colour, with every character on show."""
     text = plain(command)
     if len(command) <= HIGHLIGHT_UP_TO:
-        text.spans = [*_highlighted(text.plain).spans]
+        for start, end, style in _highlighted(text.plain).spans:
+            text.stylize(style, start, end)
     text.highlight_regex(r"[␀-␡]|<U\+[0-9A-F]+>", "reverse red")
     return text
 

@@ -1,0 +1,58 @@
+"""How often does the embedded model do the demo's task? The files decide, not the agent's word."""
+
+import asyncio
+import time
+
+import click
+
+from midharness.cli.runs import DEMO_PROJECT, DEMO_TASK
+from midharness.cli.wiring import Run
+from midharness.core import events
+from midharness.core.settings_sources import load_settings
+from midharness.sandbox import engine, leftovers
+
+CHECK = """
+import pathlib, greet
+assert greet.greet("x") == "Hello, x!"
+assert pathlib.Path("VERSION").read_text().strip() == "1.0.1"
+assert "Hello, world!" in pathlib.Path("test_greet.py").read_text()
+"""
+
+
+def files_are_right():
+    label = "=".join(*leftovers.labels().items())
+    [container] = engine.connect().containers.list(filters={"label": label})
+    return container.exec_run(["python3", "-c", CHECK], workdir="/workspace").exit_code == 0
+
+
+async def refuse(request):
+    return events.ApprovalDecided(step=request.step, approved=False)
+
+
+async def attempt(seed, samples):
+    right, began = False, time.monotonic()
+
+    def watch(event):
+        nonlocal right
+        if isinstance(event, events.CommandStarted):
+            print(f"    {event.step}: {event.command}", flush=True)
+        elif isinstance(event, events.SessionEnded):
+            right = files_are_right()
+
+    settings = load_settings(DEMO_PROJECT, {"seed": seed, "n": samples, "max_steps": 10})
+    ending = await Run(settings, DEMO_PROJECT)(DEMO_TASK, watch, refuse)
+    took = time.monotonic() - began
+    print(f"seed {seed}: {ending.status}, files {'right' if right else 'wrong'}, {took:.0f} s")
+    return right
+
+
+@click.command(help=__doc__)
+@click.argument("seeds", type=int, nargs=-1)
+@click.option("-n", "samples", default=8)
+def main(seeds, samples):
+    results = [asyncio.run(attempt(seed, samples)) for seed in seeds or range(1, 6)]
+    print(f"{sum(results)} of {len(results)} runs did the task")
+
+
+if __name__ == "__main__":
+    main()

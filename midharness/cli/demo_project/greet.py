@@ -1,0 +1,2 @@
+def greet(name):
+    return f"Helo, {name}!"
