@@ -2,6 +2,8 @@
 
 import asyncio
 import time
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
 
 import click
 
@@ -11,18 +13,13 @@ from midharness.core import events
 from midharness.core.settings_sources import load_settings
 from midharness.sandbox import engine, leftovers
 
-CHECK = """
-import pathlib, greet
-assert greet.greet("x") == "Hello, x!"
-assert pathlib.Path("VERSION").read_text().strip() == "1.0.1"
-assert "Hello, world!" in pathlib.Path("test_greet.py").read_text()
-"""
+CHECK = "test -x build.sh && cmp report.txt docs/report.txt && wc -w docs/*.md | cmp - report.txt"
 
 
 def files_are_right():
     label = "=".join(*leftovers.labels().items())
     [container] = engine.connect().containers.list(filters={"label": label})
-    return container.exec_run(["python3", "-c", CHECK], workdir="/workspace").exit_code == 0
+    return container.exec_run(["sh", "-c", CHECK], workdir="/workspace").exit_code == 0
 
 
 async def refuse(request):
@@ -42,15 +39,24 @@ async def attempt(seed, samples):
     settings = load_settings(DEMO_PROJECT, {"seed": seed, "n": samples, "max_steps": 10})
     ending = await Run(settings, DEMO_PROJECT)(DEMO_TASK, watch, refuse)
     took = time.monotonic() - began
-    print(f"seed {seed}: {ending.status}, files {'right' if right else 'wrong'}, {took:.0f} s")
+    print(
+        f"seed {seed}: {ending.status}, files {'right' if right else 'wrong'}, {took:.0f} s",
+        flush=True,
+    )
     return right
+
+
+def run_once(samples, seed):
+    return asyncio.run(attempt(seed, samples))
 
 
 @click.command(help=__doc__)
 @click.argument("seeds", type=int, nargs=-1)
 @click.option("-n", "samples", default=8)
 def main(seeds, samples):
-    results = [asyncio.run(attempt(seed, samples)) for seed in seeds or range(1, 6)]
+    # A process for each run, as a user has.
+    with ProcessPoolExecutor(1, max_tasks_per_child=1) as pool:
+        results = [*pool.map(partial(run_once, samples), seeds or range(1, 6))]
     print(f"{sum(results)} of {len(results)} runs did the task")
 
 

@@ -56,7 +56,7 @@ class Recorded:
 
 
 def selector(generator, verifier, journal, samples=8):
-    sampler = Sampler(generator, "fenced", samples, max_tokens=assembly.EMBEDDED_REPLY_TOKENS)
+    sampler = Sampler(generator, "fenced", samples)
     return Selector(sampler, verifier, PaperSchedule(), 0, journal)
 
 
@@ -74,14 +74,18 @@ async def run_all(commands):
             return results
 
 
-async def sample_and_grade(model, state: State, seed: int) -> Graded:
-    history = assembly.opening_history(Settings(), state.task, sorted(FILES))
-    for command, (output, outcome) in zip(state.done, await run_all(state.done), strict=True):
+async def add_turns(history: History, commands):
+    for command, (output, outcome) in zip(commands, await run_all(commands), strict=True):
         reply = Reply(message={"role": "assistant", "content": f"```bash\n{command}\n```"})
         seen = [observation(output, outcome, history.output_kept)]
         history.turns.append(Turn(reply.message, parse_action(reply, "fenced"), seen))
         history.directory = outcome.directory
-    sampler = Sampler(model, "fenced", max_tokens=assembly.EMBEDDED_REPLY_TOKENS)
+
+
+async def sample_and_grade(model, state: State, seed: int) -> Graded:
+    history = assembly.opening_history(Settings(), state.task, sorted(FILES))
+    await add_turns(history, state.done)
+    sampler = Sampler(model, "fenced")
     candidates = await asyncio.gather(*sampler.draws(1, history, seed, lambda event: None))
     grades = {}
     for command in {c.action.text for c in candidates if c.action}:

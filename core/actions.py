@@ -78,11 +78,14 @@ def close_after_one_command(reply: str) -> str | None:
 
     Left alone, a small model writes a whole script at once, and one wrong line spoils it.
     """
-    lines = reply.removeprefix(FENCE_OPENING).rpartition("\n")[0]
+    lines, _, last_line = reply.removeprefix(FENCE_OPENING).rpartition("\n")
     script = shell_syntax.parse(f"{{ {lines}\n}}")
-    if reply.rstrip().endswith("\n```") and "<<" not in reply:
-        return reply
-    return f"{FENCE_OPENING}{lines}\n```" if script.whole and script.commands else None
+    if script.whole and script.commands:
+        return f"{FENCE_OPENING}{lines}\n```"
+    # The model ends the block in mid-command. Left open, the reply is invalid.
+    if last_line.startswith("```") and "<<" not in lines:
+        return FENCE_OPENING + lines
+    return None
 
 
 def declares_finish(command: str, output: str) -> bool:

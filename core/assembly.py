@@ -19,7 +19,6 @@ from midharness.core.selection.verifiers import ModelVerifier
 from midharness.core.settings import LOCAL, Settings
 
 # The embedded model reads tens of tokens a second on a CPU, and has a short context.
-EMBEDDED_REPLY_TOKENS = 256
 EMBEDDED_OUTPUT_KEPT = 600
 FILES_NAMED = 40
 
@@ -66,8 +65,6 @@ async def open_selector(settings: Settings, emit: EventSink) -> AsyncIterator[Se
     async with AsyncExitStack() as stack:
         models = Models(stack, emit)
         sampler = Sampler(await models.open(generator), action_style(settings), settings.n)
-        if generator.is_local:
-            sampler.max_tokens = EMBEDDED_REPLY_TOKENS
         # A small model writes poor verdicts slowly and favours one position; see docs/models.md.
         name = settings.verifier or ("decision" if judge.is_local else "pairwise")
         both_orders = settings.both_orders

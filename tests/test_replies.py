@@ -104,6 +104,11 @@ def test_an_embedded_reply_ends_after_its_first_whole_command(command):
     assert parse_action(text(next(filter(None, closings))), "fenced").text == command
 
 
+def test_an_embedded_reply_that_stops_in_mid_command_is_invalid():
+    with pytest.raises(InvalidActionError, match="not closed"):
+        parse_action(text(close_after_one_command("```bash\necho 'open\n```")), "fenced")
+
+
 @pytest.mark.parametrize(
     ("command", "output", "finished"),
     [

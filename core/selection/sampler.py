@@ -20,7 +20,7 @@ from midharness.core.models.protocol import Model, Request
 from midharness.core.protocols import EventSink
 
 
-@dataclass
+@dataclass(frozen=True)
 class Sampler:
     model: Model
     style: ActionStyle

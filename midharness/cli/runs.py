@@ -13,10 +13,10 @@ from midharness.core.errors import UsageError
 
 MAX_TASK_BYTES = 1_000_000
 DEMO_PROJECT = Path(__file__).with_name("demo_project")
-DEMO_TASK = (
-    "Replace Helo with Hello in greet.py. Then run the tests with python3 -m unittest. "
-    "Then write 1.0.1 to the file VERSION."
-)
+DEMO_TASK = """Do these in order:
+1. Make build.sh executable
+2. Run it
+3. Copy report.txt into the docs folder"""
 
 
 @click.command()

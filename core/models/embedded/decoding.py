@@ -11,6 +11,11 @@ from midharness.core.models.embedded.prefix_tree import PrefixTree
 from midharness.core.models.embedded.weights import Weights
 from midharness.core.models.protocol import OnText, Reply, Request, Usage
 
+LONGEST_REPLY = 256
+"""In tokens. A small model can repeat itself without end, and the whole batch waits for it."""
+MIN_P = 0.15
+"""Tokens this much less likely than the likeliest are never drawn: in a command they are noise."""
+
 
 @dataclass(frozen=True)
 class Job:
@@ -53,7 +58,7 @@ class _Draft:
         self.tokens: list[int] = []
         self.leaf = self.cached = 0
         context = weights.network.config.max_position_embeddings
-        self._room = min(job.request.max_tokens, context - len(self.prompt))
+        self._room = min(job.request.max_tokens, LONGEST_REPLY, context - len(self.prompt))
         if self._room < 1:
             raise ModelSetupError(
                 f"The history has outgrown the model's context of {context:,} tokens. "
@@ -92,6 +97,7 @@ class _Draft:
         if self._request.temperature == 0:
             return int(logits.argmax())
         chances = (logits / self._request.temperature).softmax(-1)
+        chances[chances < MIN_P * chances.max()] = 0
         return int(torch.multinomial(chances, 1, generator=self._random))
 
     def _logprob(self, logits: torch.Tensor, label: str) -> float:

@@ -1,0 +1,4 @@
+#!/bin/sh
+set -e
+wc -w docs/*.md > report.txt
+echo 'Wrote report.txt'
