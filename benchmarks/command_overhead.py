@@ -1,4 +1,4 @@
-"""A command's round trip through the persistent shell, beside `docker exec` in the same container."""
+"""A command's round trip through the persistent shell, beside `docker exec` in one container."""
 
 import asyncio
 import subprocess

@@ -31,16 +31,16 @@ def connect() -> docker.DockerClient:
 
 
 @contextmanager
-def explained(doing: str) -> Iterator[None]:
+def explained(doing: str, fix: str = "Try `midharness doctor`.") -> Iterator[None]:
     try:
         yield
     except (DockerException, OSError) as error:
         cause = error.explanation if isinstance(error, APIError) else error
-        raise SandboxError(f"Docker could not {doing}: {cause}. Try `midharness doctor`.") from None
+        raise SandboxError(f"Docker could not {doing}: {cause}. {fix}") from None
 
 
 def has_image(client: docker.DockerClient, image: str) -> bool:
-    with explained(f"look for the image {image}"):
+    with explained(f"look for the image {image}", "Check --image."):
         try:
             client.images.get(image)
         except ImageNotFound:

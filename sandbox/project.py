@@ -1,6 +1,7 @@
 """Which of the user's files go into the sandbox."""
 
 import os
+import re
 import tarfile
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -80,7 +81,16 @@ def _rules_in(file: Path, folder: str) -> _Rules:
     if not file.is_file():
         return []
     lines = file.read_text(encoding="utf-8-sig", errors="surrogateescape").splitlines()
-    return [(folder, GitIgnoreSpec.from_lines(lines))]
+    return [(folder, GitIgnoreSpec.from_lines(filter(_is_pattern, lines)))]
+
+
+def _is_pattern(line: str) -> bool:
+    """Git passes over a malformed line; the library would refuse the file."""
+    try:
+        GitIgnoreSpec.from_lines([line])
+    except (ValueError, re.error):
+        return False
+    return True
 
 
 def _ignored(path: str, rules: _Rules) -> bool:

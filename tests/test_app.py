@@ -139,7 +139,8 @@ async def test_a_command_out_of_sight_cannot_be_approved():
 async def test_all_of_a_long_command_can_be_read_on_a_small_screen():
     command = "rm -r [abc]\r\x1b[2K\u202e\n" + "".join(f"echo line-{n}\n" for n in range(199))
     async with running(asking_about(command, [])) as pilot:
-        await until(pilot, "rm -r [abc]␍␛[2K<U+202E>")
+        await armed(pilot)
+        assert "┃  rm -r [abc]␍␛[2K<U+202E>" in screen_text(pilot.app)
         await pilot.press("end")
         await until(pilot, "echo line-198")
         assert "Run it" in screen_text(pilot.app)
@@ -159,6 +160,26 @@ async def test_the_screen_answers_while_the_run_blocks_its_thread():
         await pilot.press("down", "down", "down")
         await until(pilot, "Candidate #3")
         release.set()
+
+
+async def test_a_result_stays_on_show_until_the_next_step_has_more_to_tell(monkeypatch):
+    monkeypatch.setattr("midharness.tui.session_screen.LINGER_SECONDS", 600)
+    go_on, second = threading.Event(), [*sessions.selection(2)]
+
+    async def start_run(task, emit, ask):
+        for event in [*sessions.selection(1), *sessions.execution(1, "first output"), *second[:4]]:
+            emit(event)
+        go_on.wait(60)
+        for event in second[4:20]:
+            emit(event)
+        await asyncio.Future()
+
+    async with running(start_run, size=LARGE) as pilot:
+        await until(pilot, "step 1 of 2")
+        await until(pilot, "#2 won")
+        go_on.set()
+        await until(pilot, "Ring 1/8")
+        assert "first output" in screen_text(pilot.app)
 
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])

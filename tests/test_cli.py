@@ -189,6 +189,13 @@ def test_bad_input_gets_one_clear_message(closed_port, arguments, status, messag
     assert message in process.err.partition("Error: ")[2]
 
 
+def test_a_dead_verifier_is_an_error_and_not_an_endless_fallback(server, closed_port):
+    server.respond = playing(["ls", "pwd"])
+    run = cli("run", "--json", "--verifier-base-url", f"http://127.0.0.1:{closed_port}/v1", "Go.")
+    assert (run.returncode, events_of(run, "command_started")) == (1, [])
+    assert "--verifier-base-url" in run.err
+
+
 def test_no_engine(project):
     environment = os.environ | {"DOCKER_HOST": f"unix://{project}/none.sock"}
     for arguments in (["run", "--headless", "Go."], ["doctor"]):

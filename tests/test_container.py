@@ -29,7 +29,7 @@ def image_like():
     def make(command="true", *changes):
         container = client.containers.run(DEFAULT_IMAGE, ["bash", "-c", command], detach=True)
         container.wait()
-        made.append(container.commit(changes="\n".join(changes)).id)
+        made.append(container.commit(changes="\n".join(changes) or None).id)
         container.remove()
         return made[-1]
 
@@ -60,7 +60,7 @@ async def test_the_agent_works_on_a_copy_without_ignored_files_or_secrets(tmp_pa
         tmp_path,
         {
             ".gitignore": "\ufeffbuild/\r\n*.log\r\n",
-            "src/.gitignore": "!keep.log",
+            "src/.gitignore": "!\nhalf\\\n[z-a]\n!keep.log",
             "src/keep.log": "",
             "src/é b.py": "x\r\n",
             "src/.ENV": "secret",

@@ -3,10 +3,10 @@
 from io import StringIO
 
 import pytest
-from rich.console import Console
-from rich.text import Text
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from rich.console import Console
+from rich.text import Text
 
 from midharness.sandbox.capture import Capture
 from midharness.tui.render.output import LONGEST_LINE, OutputLines

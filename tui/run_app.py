@@ -60,7 +60,9 @@ class RunApp(BaseApp):
         event = message.event
         self.view.apply(event)
         self._session.changed()
-        if isinstance(event, events.ApprovalRequested):
+        if isinstance(event, events.StepStarted):
+            self._session.linger()
+        elif isinstance(event, events.ApprovalRequested):
             self.bell()
         elif isinstance(event, events.Notice) and self.view.steps:
             self.notify(visible(event.text), severity="warning", markup=False)

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
+from textual.timer import Timer
 from textual.widgets import Footer, OptionList, Static
 
 from midharness.core.view import SessionView, StepView
@@ -22,6 +23,7 @@ from midharness.tui.widgets.welcome import Welcome
 
 FRAME_SECONDS = 1 / 15
 SPINNER_SECONDS = 0.25
+LINGER_SECONDS = 2.5
 
 
 class SessionScreen(Screen[None]):
@@ -34,7 +36,7 @@ class SessionScreen(Screen[None]):
         Binding("left_square_bracket", "go(-1)", show=False),
         Binding("right_square_bracket", "go(1)", "step", key_display="[ ]"),
         Binding("f", "follow", "latest"),
-        Binding("o", "swap_panes", "output/detail"),
+        Binding("o", "swap_panes", "other pane"),
         Binding("z", "zoom", "zoom"),
     ]
 
@@ -47,6 +49,7 @@ class SessionScreen(Screen[None]):
         """Where only one of the lower panes fits: the user's choice, if they made one."""
         self._drawn: StepView | None = None
         self._redraw_due = False
+        self._lingering: Timer | None = None
 
     def compose(self) -> ComposeResult:
         yield TopBar()
@@ -60,7 +63,7 @@ class SessionScreen(Screen[None]):
                     yield Output()
                     yield Approval()
         yield Static(id="banner")
-        yield Footer(compact=True)
+        yield Footer(show_command_palette=False)
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.changed())
@@ -74,7 +77,17 @@ class SessionScreen(Screen[None]):
     @property
     def step(self) -> StepView | None:
         steps = self.view.steps
-        return steps[-1 if self._pinned is None else self._pinned] if steps else None
+        if self._pinned is not None and steps:
+            return steps[self._pinned]
+        if self.live and self._lingering and steps[-1].phase == "sample":
+            return steps[-2]
+        return steps[-1] if steps else None
+
+    def linger(self) -> None:
+        """A step has begun. Leave the last one's result on show for a moment, to be read."""
+        self._stop_lingering()
+        if len(self.view.steps) > 1:
+            self._lingering = self.set_timer(LINGER_SECONDS, self._stop_lingering)
 
     def changed(self) -> None:
         """Redraw soon. Events can come much faster than frames."""
@@ -127,8 +140,15 @@ class SessionScreen(Screen[None]):
 
     def _go_to(self, index: int) -> None:
         last = len(self.view.steps) - 1
+        self._stop_lingering()
         self._pinned = None if self.live and index >= last else min(max(index, 0), last)
         self._redraw()
+
+    def _stop_lingering(self) -> None:
+        if self._lingering:
+            self._lingering.stop()
+            self._lingering = None
+            self.changed()
 
     def _spin(self) -> None:
         if self.live:
@@ -162,7 +182,9 @@ class SessionScreen(Screen[None]):
         candidates.show(step, live)
         self.query_one(StepList).show(self.view.steps, step, live)
         self.query_one(Detail).show(step, candidates.cursor)
-        self.query_one(Output).show(step, live)
+        # Until a live step has output of its own, the last one's is what the model is reacting to.
+        choosing = live and step.number > 1 and not step.winner
+        self.query_one(Output).show(self.view.steps[step.number - 2] if choosing else step, live)
         # A command that is out of sight cannot be approved.
         hidden = detail and self.has_class("-narrow")
         asked = self.query_one(Approval).show(step.request if asking and not hidden else None)

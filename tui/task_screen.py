@@ -20,7 +20,7 @@ class TaskScreen(Screen[str]):
         with VerticalGroup():
             yield Static("What should the agent do?")
             yield TextArea(placeholder="Fix the failing tests", highlight_cursor_line=False)
-        yield Footer(compact=True)
+        yield Footer(show_command_palette=False)
 
     def action_start(self) -> None:
         if task := self.query_one(TextArea).text.strip():

@@ -39,6 +39,7 @@ class EndpointModel:
         self._address, self._on_notice = address, on_notice
         self._slots = asyncio.Semaphore(CONCURRENT_CALLS)
         self._refused: set[str] = set()
+        self._reached = False
         self._client = openai.AsyncOpenAI(
             api_key=address.key or "none",
             base_url=address.base_url,
@@ -62,10 +63,15 @@ class EndpointModel:
                     self._refused |= refused
                     continue
                 failure = failures.explain(error, self._address)
+                unreachable = isinstance(error, openai.APIConnectionError)
+                if attempt == ATTEMPTS and unreachable and not self._reached:
+                    raise ModelSetupError(str(failure)) from None
                 if attempt == ATTEMPTS or not failures.is_passing(error):
                     raise failure from None
-                self._on_notice(f"Trying again. {failure}")
-                await asyncio.sleep(failures.delay(error, attempt))
+                # A first connection error is mostly an idle connection that the server has closed.
+                if attempt > 1 or not unreachable:
+                    self._on_notice(f"Trying again. {failure}")
+                    await asyncio.sleep(failures.delay(error, attempt))
                 attempt += 1
 
     def _options(self, request: Request) -> dict[str, Any]:
@@ -79,6 +85,9 @@ class EndpointModel:
         }
         if request.labels and not self._refused & {"logprobs", "top_logprobs"}:
             options |= {"logprobs": True, "top_logprobs": 20}
+        if request.json_schema:
+            schema = {"name": "reply", "strict": True, "schema": request.json_schema}
+            options["response_format"] = {"type": "json_schema", "json_schema": schema}
         if not request.thinking:
             options["chat_template_kwargs"] = {"enable_thinking": False}
         return {name: value for name, value in options.items() if name not in self._refused}
@@ -94,6 +103,7 @@ class EndpointModel:
         chunks = await self._client.chat.completions.create(
             model=self.name, messages=[], stream=True, extra_body=body
         )
+        self._reached = True
         async with chunks:
             async for chunk in chunks:
                 streamed.add(chunk.to_dict(warnings=False))

@@ -23,6 +23,8 @@ class Request:
     thinking: bool = True
     labels: tuple[str, ...] = ()
     """Words whose log-probabilities at the first output position are wanted."""
+    json_schema: dict[str, Any] | None = None
+    """The reply's shape, for servers that can enforce one."""
     opening: str = ""
     """How the reply should begin. A hint: only the embedded model can enforce it."""
     completed: Callable[[str], str | None] | None = None

@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
@@ -24,6 +24,20 @@ class _Reasoned(BaseModel):
     reasoning: str = ""
     scores: _Scores
     winner: Annotated[Literal["A", "B", "TIE"], BeforeValidator(lambda w: str(w).strip().upper())]
+
+
+def _object(**properties: object) -> dict[str, Any]:
+    closed = {"required": [*properties], "additionalProperties": False}
+    return {"type": "object", "properties": properties, **closed}
+
+
+_POINTS = {"type": "integer", "enum": [*range(1, 11)]}
+REASONED_SCHEMA = _object(
+    reasoning={"type": "string"},
+    scores=_object(A=_POINTS, B=_POINTS),
+    winner={"type": "string", "enum": ["A", "B", "TIE"]},
+)
+"""What is asked for. Reading is more forgiving, since not every server enforces it."""
 
 
 def invalid(problem: str, reasoning: str = "") -> Verdict:

@@ -38,7 +38,10 @@ class Form:
 
 _GREEDY = Request(messages=(), temperature=0, max_tokens=2048, seed=0, thinking=False)
 FORMS = {
-    "pairwise": Form(replace(_GREEDY, opening='{"reasoning": "'), verdicts.read_reasoned),
+    "pairwise": Form(
+        replace(_GREEDY, json_schema=verdicts.REASONED_SCHEMA, opening='{"reasoning": "'),
+        verdicts.read_reasoned,
+    ),
     "decision": Form(
         replace(_GREEDY, max_tokens=1, labels=("A", "B"), opening="The correct answer is"),
         verdicts.read_decision,

@@ -23,7 +23,7 @@ def sessions(limit: int | None, as_json: bool) -> None:
 
     from midharness.db.queries import list_sessions
     from midharness.tui.render import status
-    from midharness.tui.render.text import one_line
+    from midharness.tui.render.text import task_line
 
     rows = list_sessions(_database(), limit)
     if as_json:
@@ -41,7 +41,7 @@ def sessions(limit: int | None, as_json: bool) -> None:
     for row in rows:
         figures = str(row.steps), status.tokens(row.tokens), status.dollars(row.cost)
         label = status.status_label(row.status)
-        table.add_row(row.id, _age(row.created_at), label, *figures, Text(one_line(row.task)))
+        table.add_row(row.id, _age(row.created_at), label, *figures, Text(task_line(row.task)))
     Console().print(table)
 
 

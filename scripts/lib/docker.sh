@@ -67,7 +67,7 @@ client.api.timeout = 30; client.images.get_registry_data(source)" 2>/dev/null &&
   local folder
   folder=$(mktemp -d)
   mmdebstrap --variant=apt --include=python3,python-is-python3,python3-pytest,git,procps,ca-certificates \
-    bookworm "$folder/root.tar" 2>&1 | awk '/^[IE]: / { print "    " $0; fflush() }' >&2 ||
+    bookworm "$folder/root.tar" >&2 ||
     die "The image could not be built. Load any image that has bash, and tag it $IMAGE."
   with_client "client.api.import_image_from_file(sys.argv[1], repository='$IMAGE', changes=[
     'ENV PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin'])" "$folder/root.tar"

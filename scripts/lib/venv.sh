@@ -25,8 +25,7 @@ ensure_venv() {
     "$python" -m venv --clear "$ROOT/.venv"
   fi
   say "Installing the pinned packages; the first time takes a few minutes"
-  "$VENV/python" -m pip install --requirement "$ROOT/requirements.txt" --editable "$ROOT" 2>&1 |
-    awk '/^(Collecting|Downloading|  Downloading|Installing collected|ERROR|error)/ { print "    " substr($0, 1, 160); fflush() }' >&2 ||
+  "$VENV/python" -m pip install --requirement "$ROOT/requirements.txt" --editable "$ROOT" >&2 ||
     die "The packages could not be installed. Check your network and run this again."
   echo "$wanted" >"$stamp"
 }

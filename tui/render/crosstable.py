@@ -1,5 +1,6 @@
 """A step's candidates, scores and verdict matrix as one table, like a chess tournament's."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -142,6 +143,8 @@ def verdict_mark(comparison: Comparison, candidate: int) -> Text:
         return Text("✗", "yellow")
     colour = "green" if preference > 0.5 else "red" if preference < 0.5 else "dim"
     if scores is None:
-        return Text(f"{min(max(round(preference * 100), 1), 99)}", colour)
+        # Only a true tie reads 50, so that the winner never shows by colour alone.
+        points = min(max(round(abs(preference - 0.5) * 100), preference != 0.5), 49)
+        return Text(f"{50 + math.copysign(points, preference - 0.5):.0f}", colour)
     lead = round(abs(scores[0] - scores[1]))
     return Text("=" if preference == 0.5 else f"{'+' if preference > 0.5 else '−'}{lead}", colour)

@@ -31,6 +31,10 @@ def one_line(text: str, limit: int = 300) -> str:
     return visible(text[:limit].strip().replace("\n", " ↵ ").replace("\t", " "))
 
 
+def task_line(task: str) -> str:
+    return visible(" ".join(task[:300].split()))
+
+
 def fitted(text: Text, width: int) -> Text:
     text = text.copy()
     text.truncate(max(width, 1), overflow="ellipsis", pad=True)

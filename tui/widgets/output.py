@@ -12,8 +12,6 @@ from midharness.tui.render.text import one_line, plain
 
 
 class Output(ScrollView, can_focus=True):
-    BORDER_TITLE = "Output"
-
     def __init__(self) -> None:
         super().__init__()
         self._step: StepView | None = None
@@ -26,8 +24,9 @@ class Output(ScrollView, can_focus=True):
         at_end = self.is_vertical_scroll_end
         if step is not self._step:
             self._step, self._read, self._widest, at_end = step, [], 0, True
+            self.border_title = f"Output of step {step.number}"
             self.scroll_to(0, 0, animate=False, immediate=True)
-        self._blocks = [] if step.commands else [[Text(_instead_of_output(step), "dim italic")]]
+        self._blocks = [] if step.commands else [[plain(_instead_of_output(step), "dim italic")]]
         for index, command in enumerate(step.commands):
             lines = self._catch_up(index, command)
             prompt = Text.assemble(("$ ", "bold green"), (one_line(command.command), "bold"))

@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from midharness.core.view import SessionView, StepView
 from midharness.tui.render import status
-from midharness.tui.render.text import one_line
+from midharness.tui.render.text import one_line, task_line
 
 STEPS_IN_STRIP = 5
 
@@ -32,7 +32,7 @@ class TopBar(VerticalGroup):
 
     def show(self, view: SessionView, step: StepView | None, live: bool) -> None:
         if view.started:
-            self._set("task", Text(one_line(view.started.task)))
+            self._set("task", Text(task_line(view.started.task)))
             seed = view.started.settings.get("seed")
             verifier = f" · {step.judgement.started.verifier}" if step and step.judgement else ""
             self._set("model", Text(one_line(f"{view.started.model}{verifier} · seed {seed}")))

@@ -40,11 +40,13 @@ class Runtime:
             await self.submit(lambda: self._load(report))
         except ImportError as error:
             raise ModelSetupError(f"{MISSING_EXTRA} ({error})") from error
-        except (OSError, ValueError, KeyError) as error:
-            cause = str(error).strip().partition("\n")[0]
+        except ModelSetupError:
+            raise
+        except Exception as error:  # Each library on the way has error types of its own.
             raise ModelSetupError(
-                f"Cannot load the model {self.name}: {cause}\nCheck that --model local:NAME "
-                "names a Hugging Face chat model or a folder, and that the hub can be reached."
+                f"Cannot load the model {self.name}: {_first_line(error)}\n"
+                "Check that --model local:NAME names a Hugging Face chat model or a folder, "
+                "and that the hub can be reached."
             ) from error
 
     def submit(self, work: Callable[[], None]) -> asyncio.Future[None]:
@@ -102,6 +104,11 @@ class EmbeddedModel:
 
         def fail_unanswered(work: asyncio.Future[None]) -> None:
             error = None if work.cancelled() else work.exception()
+            if error and not isinstance(error, ModelSetupError):
+                error = ModelSetupError(
+                    f"{self.name} failed: {_first_line(error)}\nIf memory ran out, lower -n; "
+                    "otherwise name another model with --model."
+                )
             for *_, reply in batch:
                 if error and not reply.done():
                     reply.set_exception(error)
@@ -111,6 +118,10 @@ class EmbeddedModel:
             for request, on_text, reply in batch
         ]
         self._runtime.submit(lambda: self._decoder.run(jobs)).add_done_callback(fail_unanswered)
+
+
+def _first_line(error: BaseException) -> str:
+    return str(error).strip().partition("\n")[0] or type(error).__name__
 
 
 def _while_awaited(
