@@ -5,6 +5,7 @@ import threading
 from contextlib import asynccontextmanager
 
 import pytest
+from textual.events import Key
 
 from midharness.cli.wiring import Run
 from midharness.core import events
@@ -79,7 +80,9 @@ async def test_a_no_goes_back_to_the_model_and_a_yes_runs(server, tmp_path):
     (tmp_path / "old").mkdir()
     server.respond = playing(["rm -r src"], ["rm -r old; ls"], [FINISH])
     async with running(real_run(server, tmp_path), task=None) as pilot:
-        await pilot.press("enter", *"tidy", "enter")
+        await pilot.press("enter")
+        for key in (*"tidy", "enter"):  # In one burst, as from a fast typist.
+            pilot.app.post_message(Key(key, key if len(key) == 1 else "\r"))
         await armed(pilot)
         assert "deletes recursively" in screen_text(pilot.app)
         await pilot.press("n")
