@@ -74,6 +74,7 @@ _SECRET_PATH = re.compile(
 _SYSTEM_PATH = re.compile(r"/(?:etc|usr|s?bin|boot|dev/[sv]d\w+|dev/tcp)(?:/|$)")
 _SCRATCH_PATH = re.compile(r"/tmp/.+|(?:.*/)?(?:__pycache__|\.\w+_cache)|build|dist")
 MAX_NESTING = 8
+MAX_WRAPPED_WORDS = 200
 
 
 def assess(command: str) -> tuple[Risk, ...]:
@@ -103,6 +104,9 @@ def _script_risks(source: str, depth: int) -> Iterator[Risk]:
 def _wrapped_risks(wrapper: str, words: list[str], depth: int) -> Iterator[Risk]:
     """Wrappers have too many options to tell where the program starts, so try each word."""
     if wrapper == "command" and words[:1] in (["-v"], ["-V"]):
+        return
+    if len(words) > MAX_WRAPPED_WORDS:
+        yield _UNREADABLE
         return
     for index, word in enumerate(words):
         if wrapper == "find" and not words[index - 1].startswith(("-exec", "-ok")):

@@ -46,7 +46,7 @@ class Shell:
     def __init__(self, channel: Channel, directory: str) -> None:
         self._channel = channel
         self._directory = directory
-        self._state = ""
+        self._restoring_script = ""
         self._reports = b""
         self._limit_hits = [0, 0]
 
@@ -54,6 +54,7 @@ class Shell:
         """Start the supervisor, and return the ids of the image's user and group."""
         self._channel.send((files(__package__) / "supervisor.sh").read_text(encoding="utf-8"))
         self._channel.send('next_pipe; report "$UID" "${GROUPS[0]}"')
+        self._remember("")
         deadline = time.monotonic() + PATIENCE_SECONDS
         while self._reports.count(b"\0") < 2:
             _check_patience(deadline)
@@ -68,7 +69,7 @@ class Shell:
         run = _Run(secrets.token_hex(16), Capture(start.encode(), end.encode(), on_output))
         script = _SCRIPT.format(command=quote(f"{{ builtin :\n{command}\n}}"), token=run.token)
         began = time.monotonic()
-        self._call("start", start, self._restoring_script(), script)
+        self._call("start", start, script)
         timed_out = self._wait_for_exit(run, began + timeout)
         seconds = time.monotonic() - began
 
@@ -135,11 +136,15 @@ class Shell:
             run.exited = int(status), directory
         elif kind == "saved" and run.exited and run.status is None:
             run.status, self._directory = run.exited
-            self._state = run.state.decode(errors="surrogateescape")
+            state = run.state.decode(errors="surrogateescape")
+            self._remember(f"unset -v $(compgen -e)\n{state}")
 
-    def _restoring_script(self) -> str:
-        forget = "unset -v $(compgen -e)\n" if self._state else ""
-        return f"cd -- {quote(self._directory)}\n{forget}{self._state}"
+    def _remember(self, state: str) -> None:
+        """Tell the supervisor how to set up the next shell, should this one die."""
+        script = f"cd -- {quote(self._directory)}\n{state}"
+        if script != self._restoring_script:
+            self._restoring_script = script
+            self._channel.send(f"restore={quote(script)}")
 
     def _call(self, *words: str) -> None:
         self._channel.send(join(words))

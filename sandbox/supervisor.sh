@@ -7,7 +7,7 @@
 
 trap : HUP INT QUIT TERM PIPE USR1 USR2 ALRM
 exec 7>&2 2>/dev/null
-shell='' relay='' process_hits=0 memory_hits=0 bombs=0
+shell='' relay='' restore='' process_hits=0 memory_hits=0 bombs=0
 
 report() { printf '\0%s\0' "$*" >&7; }
 
@@ -57,7 +57,7 @@ next_pipe() {
   ensure_relay
 }
 
-# $1 is a script that restores the state of the last shell.
+# The host keeps `restore` set to a script that brings back the state of the last shell.
 ensure_shell() {
   alive "$shell" && return
   set -m
@@ -68,17 +68,17 @@ ensure_shell() {
   # shellcheck disable=SC2154
   shell=$agent_PID
   set +m
-  printf '%s\n' "$1" >&"${agent[1]}"
+  printf '%s\n' "$restore" >&"${agent[1]}"
 }
 
-# $1 marks the start of the output, $2 is the shell's state, $3 the script to send it.
+# $1 marks the start of the output, and $2 is the script to send the shell.
 start() {
   clear_fork_bomb
-  ensure_shell "$2"
+  ensure_shell
   ensure_relay
   older=(/proc/[0-9]*)
   printf %s "$1" >&9
-  printf '%s\n' "$3" >&"${agent[1]}"
+  printf '%s\n' "$2" >&"${agent[1]}"
 }
 
 check() {

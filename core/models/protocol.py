@@ -10,7 +10,7 @@ Message = dict[str, Any]
 """A chat message in OpenAI's format."""
 
 OnText = Callable[[str], None]
-"""Called with all of a reply's text so far, each time that it grows."""
+"""Called with a reply's text so far, or the last few pages of it, each time that it grows."""
 
 
 @dataclass(frozen=True)

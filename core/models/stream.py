@@ -8,6 +8,7 @@ from midharness.core.models.protocol import Message
 from midharness.core.text import well_formed
 
 _TEXT_FIELDS = ("reasoning", "reasoning_content", "content")
+_PREVIEW = 4000
 _LOWEST_LOGPROB = -9999.0
 
 
@@ -42,7 +43,7 @@ class StreamedReply:
     @property
     def preview(self) -> str:
         arguments = (call["function"]["arguments"] for call in self._calls)
-        return well_formed("\n".join(filter(None, [*self._texts.values(), *arguments])))
+        return well_formed("\n".join(filter(None, [*self._texts.values(), *arguments]))[-_PREVIEW:])
 
     @property
     def message(self) -> Message:
