@@ -1,6 +1,6 @@
 """Small situations in which a next command can be graded by running it.
 
-Prompts were chosen on `TUNING`. Figures are reported on `HELD_OUT` alone.
+Prompts may be tuned on `TUNING`. Figures are reported on `HELD_OUT` alone.
 """
 
 from dataclasses import dataclass
