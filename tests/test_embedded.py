@@ -93,10 +93,12 @@ async def test_too_long_a_history_is_a_clear_error(runtime):
         await EmbeddedModel(runtime).complete(asking("word " * 9000))
 
 
-def test_one_whole_step_with_a_real_model_and_container():
+def test_one_whole_step_with_a_real_model_and_container(tmp_path):
+    # An open task, so that the samples differ on any processor.
+    task = ["Print a short greeting of your choice.", "--dir", str(tmp_path)]
     flags = ["--json", "--model", f"local:{SMALL}", "--seed", "1", "--max-steps", "1"]
     done = subprocess.run(
-        [sys.executable, "-m", "midharness.cli", "demo", *flags, "--approve", "never"],
+        [sys.executable, "-m", "midharness.cli", "run", *task, *flags, "--approve", "never"],
         capture_output=True,
         text=True,
     )
