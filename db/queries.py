@@ -12,6 +12,8 @@ from midharness.db.database import Database
 from midharness.db.recorder import is_running
 from midharness.db.tables import EventRow, SessionRow
 
+NO_SESSIONS = "There are no sessions yet. Start one with `midharness demo`."
+
 _NEWEST_FIRST = select(SessionRow).order_by(col(SessionRow.created_at).desc())
 
 
@@ -34,7 +36,7 @@ def find_session(database: Database, reference: str) -> SessionRow:
         ids = ", ".join(row.id for row in rows)
         raise UsageError(f"Several sessions begin with {reference!r} ({ids}). Give more of the id.")
     if not rows and reference == "last":
-        raise UsageError("There are no sessions yet. Start one with `midharness demo`.")
+        raise UsageError(NO_SESSIONS)
     if not rows:
         raise UsageError(f"No session begins with {reference!r}. See `midharness sessions`.")
     return _with_true_status(database, rows[0])

@@ -1,4 +1,4 @@
-"""A session as plain scrolling text, for `run --headless` and `show`."""
+"""A session as plain scrolling text or JSON lines, for `run --headless` and `show`."""
 
 from rich.console import Console
 from rich.rule import Rule
@@ -10,6 +10,12 @@ from midharness.tui.render import approval, explain, status
 from midharness.tui.render.crosstable import Crosstable
 from midharness.tui.render.output import OutputLines
 from midharness.tui.render.text import plain, shell, visible
+
+
+def print_json(event: events.Event | events.Progress) -> None:
+    """An event sink that prints what is stored, one event a line."""
+    if not isinstance(event, events.Progress):
+        print(event.model_dump_json(ensure_ascii=True), flush=True)
 
 
 class Printer:

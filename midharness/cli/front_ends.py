@@ -15,7 +15,7 @@ from midharness.cli.wiring import Run
 from midharness.core import events
 from midharness.core.errors import MidharnessError
 from midharness.core.protocols import EventSink
-from midharness.tui.printer import Printer
+from midharness.tui.printer import Printer, print_json
 from midharness.tui.render import approval, status
 from midharness.tui.render.text import visible
 
@@ -41,7 +41,7 @@ def in_app(run: Run, task: str | None) -> NoReturn:
 
 
 def headless(run: Run, task: str, as_json: bool) -> NoReturn:
-    sink: EventSink = _print_json if as_json else Printer(Console())
+    sink: EventSink = print_json if as_json else Printer(Console())
     progress = _ProgressLines()
 
     def display(event: events.Event | events.Progress) -> None:
@@ -82,11 +82,6 @@ def _exit(run: Run, ending: events.SessionEnded | None) -> NoReturn:
 def _on_stop_signals(stop: Callable[[], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop)
-
-
-def _print_json(event: events.Event | events.Progress) -> None:
-    if not isinstance(event, events.Progress):
-        click.echo(event.model_dump_json(ensure_ascii=True))
 
 
 async def _input(prompt: str) -> str:

@@ -21,7 +21,7 @@ def sessions(limit: int | None, as_json: bool) -> None:
     from rich.table import Table
     from rich.text import Text
 
-    from midharness.db.queries import list_sessions
+    from midharness.db.queries import NO_SESSIONS, list_sessions
     from midharness.tui.render import status
     from midharness.tui.render.text import task_line
 
@@ -30,7 +30,7 @@ def sessions(limit: int | None, as_json: bool) -> None:
         click.echo(json.dumps([row.model_dump(mode="json") for row in rows], indent=2))
         return
     if not rows:
-        click.echo("There are no sessions yet. Start one with `midharness demo`.", err=True)
+        click.echo(NO_SESSIONS, err=True)
         return
     table = Table(box=None, expand=True, pad_edge=False, header_style="dim")
     for name in ("id", "age", "status", "steps", "tokens", "cost"):
@@ -54,16 +54,14 @@ def show(session: str, verdicts: bool, as_json: bool) -> None:
     from rich.console import Console
 
     from midharness.db.queries import find_session, read_events
-    from midharness.tui.printer import Printer
+    from midharness.tui.printer import Printer, print_json
     from midharness.tui.render import status
 
     database, console = _database(), Console()
     row, printer = find_session(database, session), Printer(console, verdicts)
+    sink = print_json if as_json else printer
     for event in read_events(database, row.id):
-        if as_json:
-            click.echo(event.model_dump_json(ensure_ascii=True))
-        else:
-            printer(event)
+        sink(event)
     if printer.view.ended:
         console.print(status.ending(printer.view.ended), soft_wrap=True)
     elif not as_json:
