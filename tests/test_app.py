@@ -110,6 +110,18 @@ async def test_quitting_stops_the_run(server, tmp_path, command, sign, keys):
     assert (pilot.app.ending.status, containers_of()) == ("interrupted", [])
 
 
+async def test_quitting_during_the_clean_up_keeps_the_ending():
+    async def start_run(task, emit, ask):
+        for event in sessions.whole_session():
+            emit(event)
+        await asyncio.Future()
+
+    async with running(start_run) as pilot:
+        await until(pilot, "✓ finished")
+        await pilot.press("q")
+    assert pilot.app.ending.status == "finished"
+
+
 async def test_keys_already_on_their_way_approve_nothing(monkeypatch):
     monkeypatch.setattr("midharness.tui.widgets.approval.QUIET_SECONDS", 3 * QUIET_SECONDS)
     answers = []

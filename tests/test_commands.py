@@ -164,8 +164,10 @@ async def test_output_cannot_imitate_the_end_of_a_command(sh):
 
 
 async def test_orphans_are_reaped(sh):
-    await sh("(sleep 0.05 &); sleep 0.3")
-    assert (await sh("grep -ls '^State:.Z' /proc/*/status")).output == ""
+    orphan = int((await sh("(sleep 0.05 & echo $!)")).output)
+    # A zombie would keep its entry for good.
+    result = await sh(f"while [ -e /proc/{orphan} ]; do sleep 0.05; done", timeout=10)
+    assert (result.exit_status, result.timed_out) == (0, False)
 
 
 async def test_signals_reach_the_commands_children(sh):

@@ -54,7 +54,8 @@ class RunApp(BaseApp):
         if self._thread is None:
             return None
         self._thread.stop()
-        return self._thread.done.result()
+        # A stop that comes while the container is being removed does not undo the ending.
+        return self._thread.done.result() or self.view.ended
 
     def on_happened(self, message: Happened) -> None:
         event = message.event
