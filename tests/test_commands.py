@@ -181,7 +181,7 @@ async def test_a_fork_bomb_is_named_and_cleared(tmp_path, bomb):
         await asyncio.sleep(0.5)
         second = await sh("true")
         assert "limit on processes" in first.note + second.note
-        after = await sh("ls -d /proc/[0-9]* | wc -l")
+        after = await sh("set -- /proc/[0-9]*; echo $#")
         assert (after.exit_status, after.note) == (0, "")
         assert int(after.output) < 10
 
