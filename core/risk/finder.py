@@ -1,0 +1,45 @@
+"""What `find` finds and runs."""
+
+from itertools import pairwise, takewhile
+
+from midharness.core.risk.part import Part, TooComplexError
+
+MAX_FILLED = 10_000_000
+_RUNS = ("-exec", "-execdir", "-ok", "-okdir")
+
+
+def found(part: Part) -> list[str]:
+    """Wildcards that cover every path on which it acts."""
+    words = [word for word in part.words[1:] if word not in ("-H", "-L", "-P")]
+    roots = list(takewhile(lambda word: not word.startswith(("-", "(", "!")), words))
+    tests = list(takewhile(lambda word: word not in (*_RUNS, "-delete"), words))
+    names = [name for test, name in pairwise(tests) if test in ("-name", "-iname")]
+    branches = 1 + sum(test in ("-o", "-or", ",") for test in tests)
+    negated = any(a in ("!", "-not") and b != "-path" for a, b in pairwise(tests))
+    if negated or len(names) != branches or len(roots) * len(names) > 100:
+        names = ["*"]
+    return [f"{root}/*/{name}" for root in roots or ["."] for name in names]
+
+
+def commands(part: Part) -> list[list[str]]:
+    words, paths = iter(part.words), found(part)
+    runs = [[*takewhile(lambda w: w not in (";", "+"), words)] for word in words if word in _RUNS]
+    if runs:
+        _check_size(part.words, paths)
+    # What follows the first action may apply to other files.
+    return [
+        filled(run, "{}", paths if index == 0 else [*paths, "*"]) for index, run in enumerate(runs)
+    ]
+
+
+def filled(words: list[str], placeholder: str, items: list[str]) -> list[str]:
+    _check_size(words, items)
+    result = []
+    for word in words:
+        result += [word.replace(placeholder, i) for i in items] if placeholder in word else [word]
+    return result
+
+
+def _check_size(words: list[str], items: list[str]) -> None:
+    if len(" ".join(words)) * len(" ".join(items)) > MAX_FILLED:
+        raise TooComplexError
