@@ -10,7 +10,7 @@ from tempfile import TemporaryDirectory
 from midharness.core.settings import Settings
 from midharness.core.view import Journal
 from midharness.sandbox.container import DockerSandbox
-from midharness.sandbox.project import Project
+from midharness.sandbox.files.project import Project
 
 ROUNDS = 200
 
@@ -22,7 +22,7 @@ async def main(folder):
             began = time.perf_counter()
             await sandbox.run("ls /", 10, lambda text: None)
             between = time.perf_counter()
-            command = ["docker", "exec", sandbox.container.id, "bash", "-c", "ls /"]
+            command = ["docker", "exec", sandbox.box.container.id, "bash", "-c", "ls /"]
             subprocess.run(command, capture_output=True, check=True)
             shell.append(between - began)
             execs.append(time.perf_counter() - between)

@@ -7,10 +7,10 @@ from functools import partial
 
 import click
 
+from midharness.cli import starts
 from midharness.cli.runs import DEMO_PROJECT, DEMO_TASK
-from midharness.cli.wiring import Run
 from midharness.core import events
-from midharness.core.settings_sources import load_settings
+from midharness.core.controls import Controls
 from midharness.sandbox import engine, leftovers
 
 CHECK = "test -x build.sh && cmp report.txt docs/report.txt && wc -w docs/*.md | cmp - report.txt"
@@ -22,8 +22,20 @@ def files_are_right():
     return container.exec_run(["sh", "-c", CHECK], workdir="/workspace").exit_code == 0
 
 
-async def refuse(request):
-    return events.ApprovalDecided(step=request.step, approved=False)
+class Refuser:
+    """A person who approves nothing."""
+
+    def __init__(self):
+        self.controls = Controls()
+
+    async def approve(self, request):
+        return events.ApprovalDecided(step=request.step, approved=False)
+
+    async def confirm(self, question):
+        return False
+
+    async def stays(self):
+        return False
 
 
 async def attempt(seed, samples):
@@ -36,8 +48,8 @@ async def attempt(seed, samples):
         elif isinstance(event, events.SessionEnded):
             right = files_are_right()
 
-    settings = load_settings(DEMO_PROJECT, {"seed": seed, "n": samples, "max_steps": 10})
-    ending = await Run(settings, DEMO_PROJECT)(DEMO_TASK, watch, refuse)
+    run = starts.new(DEMO_PROJECT, {"seed": seed, "n": samples, "max_steps": 10})
+    ending = await run(DEMO_TASK, watch, Refuser())
     took = time.monotonic() - began
     print(
         f"seed {seed}: {ending.status}, files {'right' if right else 'wrong'}, {took:.0f} s",

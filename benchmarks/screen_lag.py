@@ -7,17 +7,16 @@ import asyncio
 import time
 from statistics import quantiles
 
+from midharness.cli import starts
 from midharness.cli.runs import DEMO_PROJECT, DEMO_TASK
-from midharness.cli.wiring import Run
-from midharness.core.settings_sources import load_settings
 from midharness.tui.run_app import RunApp
 
 TICK = 0.02
 
 
 async def main():
-    settings = load_settings(DEMO_PROJECT, {"seed": 1, "approve": "never", "max_steps": 4})
-    app, lags = RunApp(Run(settings, DEMO_PROJECT), DEMO_TASK), {"loading": [], "computing": []}
+    run = starts.new(DEMO_PROJECT, {"seed": 1, "approve": "never", "max_steps": 4})
+    app, lags = RunApp(run, DEMO_TASK), {"loading": [], "computing": []}
     async with app.run_test(size=(160, 48)):
         while not app.view.ended:
             began = time.perf_counter()

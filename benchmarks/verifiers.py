@@ -17,9 +17,10 @@ import click
 from benchmarks.states import FILES, HELD_OUT, TUNING, State
 from midharness.core import assembly
 from midharness.core.actions import declares_finish, parse_action
-from midharness.core.history import History, Turn, observation
+from midharness.core.history import History, Turn
 from midharness.core.models.address import generator_address
 from midharness.core.models.protocol import Reply
+from midharness.core.observations import observation
 from midharness.core.selection.sampler import Sampler
 from midharness.core.selection.schedules import PaperSchedule
 from midharness.core.selection.selector import Selector
@@ -27,7 +28,7 @@ from midharness.core.selection.verifiers import ModelVerifier
 from midharness.core.settings import DEFAULT_MODEL, Settings
 from midharness.core.view import Journal
 from midharness.sandbox.container import DockerSandbox
-from midharness.sandbox.project import Project
+from midharness.sandbox.files.project import Project
 
 VERIFIERS = {
     "decision, both orders": ("decision", True),

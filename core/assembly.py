@@ -1,5 +1,6 @@
 """Turn settings into the models, selector and opening history that they describe."""
 
+import os
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 
@@ -17,10 +18,12 @@ from midharness.core.selection.schedules import SCHEDULES
 from midharness.core.selection.selector import Selector
 from midharness.core.selection.verifiers import ModelVerifier
 from midharness.core.settings import LOCAL, Settings
+from midharness.core.text import clip
 
 # The embedded model reads tens of tokens a second on a CPU, and has a short context.
 EMBEDDED_OUTPUT_KEPT = 600
 FILES_NAMED = 40
+GUIDE_KEPT = 16_000
 
 
 def action_style(settings: Settings) -> ActionStyle:
@@ -34,6 +37,9 @@ def action_style(settings: Settings) -> ActionStyle:
 def check(settings: Settings) -> None:
     """Refuse settings that cannot work together, before anything is started."""
     action_style(settings)
+    for name in settings.env:
+        if name not in os.environ:
+            raise UsageError(f"--env names {name}, which is not set. Export it first.")
     for address in (generator_address(settings), verifier_address(settings)):
         if settings.max_cost and not address.is_local:
             from midharness.core.models.prices import price
@@ -45,18 +51,38 @@ def check(settings: Settings) -> None:
                 )
 
 
-def opening_history(settings: Settings, task: str, files: Sequence[str]) -> History:
+def opening_history(
+    settings: Settings, task: str, files: Sequence[str], guide: str = ""
+) -> History:
+    """`guide` is the project's AGENTS.md."""
     style, named = action_style(settings), [*files[:FILES_NAMED]]
     if len(files) > FILES_NAMED:
         named.append(f"and {len(files) - FILES_NAMED} more")
-    history = History(
-        prompts.render(f"agent_{style}", marker=FINISH_MARKER, timeout=f"{settings.timeout:g}"),
-        prompts.render("task", task=task, files=" ".join(named) or "none"),
-        style,
+    embedded = generator_address(settings).is_local or verifier_address(settings).is_local
+    opening = [prompts.render("task", task=task, files=" ".join(named) or "none")]
+    if guide:
+        kept = EMBEDDED_OUTPUT_KEPT if embedded else GUIDE_KEPT
+        opening.append(prompts.render("guide", guide=clip(guide, kept)))
+    if settings.check:
+        opening.append(prompts.render("check", command=settings.check))
+    instructions = prompts.render(
+        f"agent_{style}",
+        marker=FINISH_MARKER,
+        timeout=f"{settings.timeout:g}",
+        network=prompts.render(_network_prompt(settings)),
     )
-    if generator_address(settings).is_local or verifier_address(settings).is_local:
+    history = History(instructions, "\n\n".join(opening), style)
+    if embedded:
         history.output_kept = EMBEDDED_OUTPUT_KEPT
     return history
+
+
+def _network_prompt(settings: Settings) -> str:
+    if settings.network:
+        return "network_on"
+    # The embedded model is told no more than it can use.
+    brief = generator_address(settings).is_local or settings.approve == "never"
+    return "network_off" if brief else "network_asked"
 
 
 @asynccontextmanager

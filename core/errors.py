@@ -23,5 +23,9 @@ class SandboxError(MidharnessError):
     pass
 
 
+class ConflictError(MidharnessError):
+    """Applying the changes would overwrite something of the user's."""
+
+
 class StoreError(MidharnessError):
     pass

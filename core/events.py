@@ -11,10 +11,20 @@ from pydantic import Field
 from midharness.core.actions import Action
 from midharness.core.models.protocol import Reply
 from midharness.core.record import Record
-from midharness.core.risk import Risk
+from midharness.core.risk import Assessment
 from midharness.core.selection.results import Comparison, Ranking, Stage
 
 Status = Literal["finished", "error", "limit", "needs_approval", "interrupted"]
+ChangeKind = Literal["added", "modified", "deleted"]
+
+
+class Fork(Record):
+    """A branch from just before `step` of another session."""
+
+    session: str
+    step: int
+    candidate: int | None = None
+    """If given, the step's candidates are kept, and this one is acted on."""
 
 
 class SessionStarted(Record):
@@ -25,11 +35,46 @@ class SessionStarted(Record):
     project: str | None = None
     """None where no sandbox of ours runs the commands."""
     settings: dict[str, Any] = {}
+    fork: Fork | None = None
+
+
+class Resumed(Record):
+    type: Literal["resumed"] = "resumed"
+    settings: dict[str, Any]
+    restored: bool
+    """The container is a new one, made from the saved files."""
+
+
+class MessageSent(Record):
+    """Words for the model, between two steps."""
+
+    type: Literal["message_sent"] = "message_sent"
+    text: str
+    by: Literal["user", "harness"] = "user"
+
+
+class ProjectCopied(Record):
+    type: Literal["project_copied"] = "project_copied"
+    origin: str
+    """Names the copy in the file store."""
+    image: str
+    """The id of the image that it was put into."""
+
+
+class ChangesApplied(Record):
+    type: Literal["changes_applied"] = "changes_applied"
+    layer: str
+
+
+class FilesDropped(Record):
+    type: Literal["files_dropped"] = "files_dropped"
 
 
 class Notice(Record):
     type: Literal["notice"] = "notice"
     text: str
+    lasting: bool = False
+    """It bears on the result, so the summary repeats it."""
 
 
 class PromptExtended(Record):
@@ -103,20 +148,61 @@ class Selected(JudgementEvent):
     ranking: Ranking
 
 
+class CandidateChosen(StepEvent):
+    """A person overrules the verifier."""
+
+    type: Literal["candidate_chosen"] = "candidate_chosen"
+    index: int
+
+
+class Offer(Record):
+    candidate: int
+    assessments: tuple[Assessment, ...]
+    """One for each of its calls."""
+
+
 class ApprovalRequested(StepEvent):
     type: Literal["approval_requested"] = "approval_requested"
-    action: Action
-    risks: tuple[Risk, ...]
+    offers: tuple[Offer, ...]
+    """The selected candidate, then the others that may run instead, best first."""
+    online: bool = False
+    """Every command has the network, so there is none to grant."""
 
 
 class ApprovalDecided(StepEvent):
     type: Literal["approval_decided"] = "approval_decided"
     approved: bool
+    by: Literal["user", "rule"] = "user"
+    candidate: int | None = None
+    """None for the selected one."""
+    edited: str | None = None
+    """What runs in place of the candidate's calls."""
+    network: bool = False
+    allow: tuple[str, ...] = ()
+    """Allow rules for the rest of the session."""
+    note: str = ""
+
+
+class Asked(StepEvent):
+    """A question with the answer yes or no."""
+
+    type: Literal["asked"] = "asked"
+    topic: Literal["limit", "repeat", "network"]
+    text: str
+    command: str = ""
+
+
+class Answered(StepEvent):
+    type: Literal["answered"] = "answered"
+    yes: bool
 
 
 class CommandStarted(StepEvent):
     type: Literal["command_started"] = "command_started"
     command: str
+    call: int | None = 0
+    """Which of the action's calls this is, or is a retry of. None for the user's check."""
+    network: bool = False
 
 
 class OutputArrived(StepEvent):
@@ -133,6 +219,7 @@ class Outcome(Record):
     characters: int
     """The length of the output, counting what was cut."""
     timed_out: bool = False
+    interrupted: bool = False
     note: str = ""
     """What the model and the user should know: a limit that was hit, a shell that restarted."""
 
@@ -142,8 +229,23 @@ class CommandFinished(StepEvent):
     outcome: Outcome
 
 
+class FilesSaved(StepEvent):
+    """The snapshot after a step. It is taken while the next step is sampled, so it comes late."""
+
+    type: Literal["files_saved"] = "files_saved"
+    layer: str | None
+    """Names what changed in the file store; None if nothing did."""
+    changes: dict[str, ChangeKind | None] = {}
+    """How each project file that it touches now differs from the copy, if it does."""
+
+
 Event = Annotated[
     SessionStarted
+    | Resumed
+    | MessageSent
+    | ProjectCopied
+    | ChangesApplied
+    | FilesDropped
     | Notice
     | PromptExtended
     | StepStarted
@@ -153,11 +255,15 @@ Event = Annotated[
     | StageStarted
     | Compared
     | Selected
+    | CandidateChosen
     | ApprovalRequested
     | ApprovalDecided
+    | Asked
+    | Answered
     | CommandStarted
     | OutputArrived
     | CommandFinished
+    | FilesSaved
     | SessionEnded,
     Field(discriminator="type"),
 ]

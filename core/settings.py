@@ -1,5 +1,7 @@
 """Every setting, with its default and its limits."""
 
+import re
+from ipaddress import ip_network
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -7,10 +9,14 @@ from pydantic import ConfigDict, Field, field_validator
 
 from midharness.core.actions import ActionStyle
 from midharness.core.record import Record
+from midharness.core.risk import check_rule
 
 LOCAL = "local:"
 DEFAULT_MODEL = f"{LOCAL}HuggingFaceTB/SmolLM2-1.7B-Instruct"
 DEFAULT_IMAGE = "midharness-sandbox"
+WORKSPACE = "/workspace"
+LISTS = ("include", "env", "reach", "ask", "allow", "deny")
+"""Settings whose values from every source add up."""
 
 _VARIABLE_NAME = r"^[A-Z_][A-Z0-9_]*$"
 
@@ -35,11 +41,20 @@ class Settings(Record):
     seed: int | None = None
 
     image: str = Field(DEFAULT_IMAGE, min_length=1)
+    setup: str | None = None
+    include: tuple[str, ...] = ()
+    env: tuple[str, ...] = ()
+    network: bool = False
+    reach: tuple[str, ...] = ()
     timeout: float = Field(120, gt=0)
     memory_mb: int = Field(4096, ge=32)
     max_processes: int = Field(1024, ge=32)
 
     approve: Literal["risky", "always", "never"] = "risky"
+    ask: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+    deny: tuple[str, ...] = ()
+    check: str | None = None
     max_steps: int = Field(64, ge=1)
     max_cost: float | None = Field(None, gt=0)
 
@@ -54,3 +69,28 @@ class Settings(Record):
         if "@" in parts.netloc or parts.query:
             raise ValueError("it is stored with each session, so put keys in MIDHARNESS_API_KEY")
         return url
+
+    @field_validator("env")
+    @classmethod
+    def _are_names(cls, names: tuple[str, ...]) -> tuple[str, ...]:
+        if not all(name.isascii() and name.isidentifier() for name in names):
+            raise ValueError("give only a variable's name; its value comes from your environment")
+        return names
+
+    @field_validator("reach")
+    @classmethod
+    def _are_hosts(cls, hosts: tuple[str, ...]) -> tuple[str, ...]:
+        for host in hosts:
+            if not re.fullmatch(r"(?!\d+\.\d)[\w.-]+", host):
+                try:
+                    ip_network(host, strict=False)
+                except ValueError:
+                    raise ValueError("give a host's name, an address or a range, alone") from None
+        return hosts
+
+    @field_validator("ask", "allow", "deny")
+    @classmethod
+    def _are_rules(cls, rules: tuple[str, ...]) -> tuple[str, ...]:
+        for rule in rules:
+            check_rule(rule)
+        return rules

@@ -18,3 +18,10 @@ async def running(work: Iterable[Coroutine[Any, Any, T]]) -> AsyncIterator[list[
         for task in tasks:
             task.cancel()
         await asyncio.gather(*tasks, return_exceptions=True)
+
+
+async def unless(event: asyncio.Event, work: Coroutine[Any, Any, T]) -> T | None:
+    """Do `work`, but give it up if `event` is set first."""
+    async with running([work]) as (task,), running([event.wait()]) as (watch,):
+        await asyncio.wait([task, watch], return_when=asyncio.FIRST_COMPLETED)
+        return task.result() if task.done() else None

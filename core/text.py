@@ -1,5 +1,7 @@
 """Small operations on text that comes from users, models and commands."""
 
+from collections.abc import Sequence
+
 
 def well_formed(text: str) -> str:
     """Join surrogate pairs and replace lone surrogates, which UTF-8 cannot hold."""
@@ -22,3 +24,8 @@ def clip(text: str, keep: int, full_length: int = 0) -> str:
 
 def count(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def listed(names: Sequence[str], most: int = 5) -> str:
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(names[:most]) + rest

@@ -1,163 +1,129 @@
 """The state of a session, folded from its events. Live screens and replays use the same fold."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any
 
-from midharness.core import events
+from midharness.core import events, prompts
 from midharness.core.models.protocol import Usage
 from midharness.core.protocols import EventSink
-from midharness.core.selection import scoring
-from midharness.core.selection.results import Comparison, Ranking, Standing
-
-Phase = Literal["sample", "all", "ring", "pivot", "approve", "run", "done"]
+from midharness.core.step_view import StepView
 
 
 @dataclass
-class JudgementView:
-    started: events.JudgementStarted
-    entrants: list[int] = field(default_factory=list)
-    merged: dict[int, int] = field(default_factory=dict)
-    """For each duplicate, the entrant that stands for it."""
-    stages: list[events.StageStarted] = field(default_factory=list)
-    comparisons: list[Comparison] = field(default_factory=list)
-    ranking: Ranking | None = None
+class FilesView:
+    """Where the session's files are in the file store."""
 
-    def apply(self, event: events.JudgementEvent) -> None:
-        match event:
-            case events.CandidateEntered(merged_into=int(twin)):
-                self.merged[event.index] = twin
-            case events.CandidateEntered():
-                self.entrants.append(event.index)
-            case events.StageStarted():
-                self.stages.append(event)
-            case events.Compared():
-                self.comparisons.append(event.comparison)
-            case events.Selected():
-                self.ranking = event.ranking
+    copied: events.ProjectCopied | None = None
+    layers: list[str] = field(default_factory=list)
+    applied: list[str] = field(default_factory=list)
+    dropped: bool = False
+    changes: dict[str, events.ChangeKind] = field(default_factory=dict)
 
-    @property
-    def standings(self) -> tuple[Standing, ...]:
-        """The result, or the table so far."""
-        if self.ranking:
-            return self.ranking.standings
-        return scoring.standings(self.entrants, self.comparisons, self.started.seed)
-
-    @property
-    def pivots(self) -> set[int]:
-        return {pivot for stage in self.stages for pivot in stage.pivots}
-
-    @property
-    def pairs(self) -> list[tuple[int, int]]:
-        return [pair for stage in self.stages for pair in stage.pairs]
-
-    def between(self, one: int, other: int) -> Comparison | None:
-        return next((c for c in self.comparisons if {c.a, c.b} == {one, other}), None)
-
-    @property
-    def favoured_position(self) -> Literal["A", "B"] | None:
-        """The position that won every call, if one did and that leaves the result in doubt."""
-        verdicts = [c.verdict for c in self.comparisons if c.verdict.preference is not None]
-        leans = [call.prefers_first_shown or 0 for verdict in verdicts for call in verdict.calls]
-        # Asking in both orders cancels the bias; any preference that is left is real.
-        real = any(len(v.calls) > 1 and abs((v.preference or 0) - 0.5) > 0.001 for v in verdicts)
-        if real or len(leans) < 2:
-            return None
-        return "A" if min(leans) > 0.5 else "B" if max(leans) < 0.5 else None
-
-
-@dataclass
-class CommandView:
-    command: str
-    output: list[str] = field(default_factory=list)
-    outcome: events.Outcome | None = None
-
-
-@dataclass
-class StepView:
-    number: int
-    samples: int
-    drafts: dict[int, str] = field(default_factory=dict)
-    candidates: dict[int, events.CandidateSampled] = field(default_factory=dict)
-    judgements: dict[int, JudgementView] = field(default_factory=dict)
-    request: events.ApprovalRequested | None = None
-    decision: events.ApprovalDecided | None = None
-    commands: list[CommandView] = field(default_factory=list)
-
-    def apply(self, event: events.StepEvent) -> None:
-        match event:
-            case events.CandidateGrew():
-                self.drafts[event.index] = event.text
-            case events.CandidateSampled():
-                self.drafts.pop(event.index, None)
-                self.candidates[event.index] = event
-            case events.JudgementStarted():
-                self.judgements[event.judgement] = JudgementView(event)
-            case events.JudgementEvent():
-                self.judgements[event.judgement].apply(event)
-            case events.ApprovalRequested():
-                self.request = event
-            case events.ApprovalDecided():
-                self.decision = event
-            case events.CommandStarted():
-                self.commands.append(CommandView(event.command))
-            case events.OutputArrived():
-                self.commands[-1].output.append(event.text)
-            case events.CommandFinished():
-                self.commands[-1].outcome = event.outcome
-
-    @property
-    def judgement(self) -> JudgementView | None:
-        """The one that chose what ran."""
-        return self.judgements.get(0)
-
-    @property
-    def winner(self) -> events.CandidateSampled | None:
-        ranking = self.judgement and self.judgement.ranking
-        return self.candidates[ranking.winner] if ranking else None
-
-    @property
-    def rejected(self) -> bool:
-        return self.decision is not None and not self.decision.approved
-
-    @property
-    def phase(self) -> Phase:
-        if not self.winner:
-            stages = self.judgement.stages if self.judgement else []
-            return stages[-1].stage if stages else "sample"
-        if self.request and not self.decision:
-            return "approve"
-        to_run = len(self.winner.action.calls) if self.winner.action and not self.rejected else 0
-        return "run" if sum(bool(c.outcome) for c in self.commands) < to_run else "done"
+    def add(self, saved: events.FilesSaved) -> None:
+        self.layers += filter(None, [saved.layer])
+        for path, kind in saved.changes.items():
+            if kind:
+                self.changes[path] = kind
+            else:
+                self.changes.pop(path, None)
 
 
 @dataclass
 class SessionView:
     started: events.SessionStarted | None = None
     ended: events.SessionEnded | None = None
+    settings: dict[str, Any] = field(default_factory=dict)
     preparing: events.Preparing | None = None
-    notices: list[str] = field(default_factory=list)
+    notices: list[events.Notice] = field(default_factory=list)
     prompt_pieces: dict[str, events.PromptExtended] = field(default_factory=dict)
+    opening_remarks: list[events.MessageSent] = field(default_factory=list)
     steps: list[StepView] = field(default_factory=list)
+    allowed: tuple[str, ...] = ()
+    """The allow rules that the user has added."""
+    files: FilesView = field(default_factory=FilesView)
     usage: Usage = field(default_factory=Usage)
+    known_cost: float = 0.0
+    unpriced_calls: int = 0
+
+    @classmethod
+    def of(cls, past: Iterable[events.Event]) -> "SessionView":
+        view = cls()
+        for event in past:
+            view.apply(event)
+        return view
+
+    @property
+    def unfinished_step(self) -> StepView | None:
+        """The last step, if its action still waits to be approved or run."""
+        last = self.steps[-1] if self.steps else None
+        return last if last and last.undone and not last.over else None
+
+    @property
+    def finished(self) -> bool:
+        return self.ended is not None and self.ended.status == "finished"
+
+    @property
+    def directory(self) -> str:
+        """Where the shell is; empty until a command has run."""
+        steps = (step for step in reversed(self.steps) if not step.files_lost)
+        outcomes = (command.outcome for step in steps for command in reversed(step.commands))
+        return next((outcome.directory for outcome in outcomes if outcome), "")
 
     def apply(self, event: events.Event | events.Progress) -> None:
         if spent := usage_of(event):
             self.usage += spent
+            self.known_cost += spent.cost or 0
+            self.unpriced_calls += spent.cost is None
         match event:
             case events.SessionStarted():
-                self.started = event
+                self.started, self.settings = event, event.settings
             case events.SessionEnded():
                 self.ended = event
+            case events.Resumed():
+                self._resume(event)
             case events.Preparing():
                 self.preparing = event
             case events.Notice():
-                self.notices.append(event.text)
+                self.notices.append(event)
             case events.PromptExtended():
                 self.prompt_pieces[event.id] = event
+            case events.MessageSent():
+                self._close_step()
+                (self.steps[-1].remarks if self.steps else self.opening_remarks).append(event)
+            case events.ProjectCopied():
+                self.files.copied = event
+            case events.ChangesApplied():
+                self.files.applied.append(event.layer)
+            case events.FilesDropped():
+                self.files.dropped = True
             case events.StepStarted():
+                self._close_step()
                 self.steps.append(StepView(event.step, event.samples))
             case _:
                 self.steps[event.step - 1].apply(event)
+        if isinstance(event, events.StepEvent):
+            self.preparing = None
+        if isinstance(event, events.FilesSaved):
+            self.files.add(event)
+        elif isinstance(event, events.ApprovalDecided):
+            self.allowed += event.allow
+
+    def _close_step(self) -> None:
+        if self.steps:
+            self.steps[-1].over, self.steps[-1].waiting_on = True, None
+
+    def _resume(self, event: events.Resumed) -> None:
+        self.ended, self.settings = None, event.settings
+        if step := self.unfinished_step:
+            step.request = step.decision = step.waiting_on = None
+        else:
+            self._close_step()
+        if event.restored and (ran := [step for step in self.steps if step.commands]):
+            ran[-1].files_lost = ran[-1].saved is None
+            note = events.MessageSent(text=prompts.render("restored"), by="harness")
+            if note not in ran[-1].remarks:
+                ran[-1].remarks.append(note)
 
 
 def usage_of(event: events.Event | events.Progress) -> Usage | None:
@@ -173,8 +139,8 @@ def usage_of(event: events.Event | events.Progress) -> Usage | None:
 class Journal:
     """An event sink that passes each event to `sinks` in order, and keeps the view."""
 
-    def __init__(self, *sinks: EventSink) -> None:
-        self.view = SessionView()
+    def __init__(self, *sinks: EventSink, past: Iterable[events.Event] = ()) -> None:
+        self.view = SessionView.of(past)
         self._sinks = sinks
 
     def __call__(self, event: events.Event | events.Progress) -> None:

@@ -1,4 +1,4 @@
-"""The attached standard streams of a container."""
+"""The standard streams of a process in a container."""
 
 import contextlib
 import queue
@@ -11,25 +11,32 @@ from docker.utils.socket import frames_iter
 
 STDOUT = 1
 FRAMES_IN_FLIGHT = 64
+_STREAMS = ("stdin", "stdout", "stderr", "stream")
 
 
-class ChannelClosedError(Exception):
+class ChannelClosedError(ConnectionError):
     pass
 
 
 class Channel:
-    def __init__(self, container: Container) -> None:
-        streams = {"stdin": 1, "stdout": 1, "stderr": 1, "stream": 1}
-        self._stream: Any = container.attach_socket(params=streams)
+    def __init__(self, stream: Any) -> None:
+        self._stream = stream
         self._socket: Any = getattr(self._stream, "_sock", self._stream)
         # Bounded, so that a flood of output waits in the container and not in our memory.
         self._frames: queue.Queue[tuple[int, bytes] | None] = queue.Queue(FRAMES_IN_FLIGHT)
         self._closed = False
         threading.Thread(target=self._read, name="container-output", daemon=True).start()
 
+    @classmethod
+    def attach(cls, container: Container) -> "Channel":
+        return cls(container.attach_socket(params=dict.fromkeys(_STREAMS, 1)))
+
     def send(self, line: str) -> None:
+        self.send_bytes(f"{line}\n".encode(errors="surrogateescape"))
+
+    def send_bytes(self, data: bytes) -> None:
         try:
-            self._socket.sendall(f"{line}\n".encode(errors="surrogateescape"))
+            self._socket.sendall(data)
         except OSError as error:
             raise ChannelClosedError from error
 

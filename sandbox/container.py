@@ -1,166 +1,161 @@
-"""A locked-down container that holds a copy of the project."""
+"""The sandbox as the agent loop sees it: a container, filled from the store and saved to it."""
 
 import asyncio
 import contextlib
-import tempfile
 import threading
 from collections.abc import AsyncIterator, Callable
 from concurrent.futures import CancelledError, ThreadPoolExecutor
+from typing import TypeVar
 
-import docker
 from docker.errors import DockerException
-from docker.models.containers import Container
-from docker.types import LogConfig
 
-from midharness.core.errors import SandboxError, UsageError
-from midharness.core.events import Notice, Outcome, Preparing
+from midharness.core import events
+from midharness.core.errors import SandboxError
 from midharness.core.protocols import EventSink
 from midharness.core.settings import Settings
-from midharness.sandbox import engine, leftovers
-from midharness.sandbox.channel import Channel, ChannelClosedError
-from midharness.sandbox.project import Project
-from midharness.sandbox.shell import Shell
+from midharness.core.tasks import running
+from midharness.core.text import well_formed
+from midharness.core.view import FilesView
+from midharness.sandbox import engine, setup
+from midharness.sandbox.box import Box
+from midharness.sandbox.channel import ChannelClosedError
+from midharness.sandbox.files.changes import Sorter
+from midharness.sandbox.files.project import Project
+from midharness.sandbox.files.store import FileStore
+from midharness.sandbox.files.tree import Layer, Origin
+from midharness.sandbox.snapshots import Snapshots
 
-WORKSPACE = "/workspace"
-
-# Enough for package managers and for killing a command that changed its user.
-CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"]
-
-ENVIRONMENT = {
-    "PAGER": "cat",
-    "GIT_PAGER": "cat",
-    "EDITOR": "false",
-    "VISUAL": "false",
-    "GIT_EDITOR": "false",
-    "GIT_TERMINAL_PROMPT": "0",
-    "DEBIAN_FRONTEND": "noninteractive",
-    "PYTHONUNBUFFERED": "1",
-    "TERM": "dumb",
-    "LANG": "C.UTF-8",
-}
+T = TypeVar("T")
 
 
 class DockerSandbox:
     """All blocking work happens on one thread of its own, in order."""
 
-    container: Container
+    copied: events.ProjectCopied
+    origin: Origin
+    guide: str
+    """The project's AGENTS.md."""
+    box: Box
+    _filled: asyncio.Task[None]
 
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, emit: EventSink) -> None:
+        self._settings, self._emit, self._loop = settings, emit, asyncio.get_running_loop()
         self._thread = ThreadPoolExecutor(1, thread_name_prefix="sandbox")
-        self._closing = threading.Event()
+        self._closing, self._stop = threading.Event(), threading.Event()
         self._cleanup = contextlib.ExitStack()
-        self._channel: Channel | None = None
-        self._shell: Shell
 
     @classmethod
     @contextlib.asynccontextmanager
     async def open(
-        cls, settings: Settings, project: Project, emit: EventSink
+        cls, settings: Settings, source: Project | FilesView, emit: EventSink
     ) -> AsyncIterator["DockerSandbox"]:
-        sandbox, loop = cls(settings), asyncio.get_running_loop()
-
-        def report(event: Preparing | Notice) -> None:
-            if sandbox._closing.is_set():
-                raise CancelledError
-            loop.call_soon_threadsafe(emit, event)
-
+        """Start from the user's project, or from a session's saved files."""
+        sandbox = cls(settings, emit)
         try:
-            await loop.run_in_executor(sandbox._thread, sandbox._start, project, report)
-            yield sandbox
+            fill = await sandbox._do(lambda: sandbox._start(source))
+            async with running([sandbox._do(fill)]) as (sandbox._filled,):
+                yield sandbox
         finally:
             await sandbox._close()
 
-    async def run(self, command: str, timeout: float, on_output: Callable[[str], None]) -> Outcome:
-        loop = asyncio.get_running_loop()
+    async def ready(self) -> None:
+        await self._filled
+
+    async def run(
+        self, command: str, timeout: float, on_output: Callable[[str], None], network: bool = False
+    ) -> events.Outcome:
         # Output is handled in this task, so that a failure to store it stops the run.
         output: asyncio.Queue[str | None] = asyncio.Queue()
+        stop = self._stop = threading.Event()
 
         def hand_over(text: str) -> None:
-            loop.call_soon_threadsafe(output.put_nowait, text)
+            self._loop.call_soon_threadsafe(output.put_nowait, text)
 
-        work = loop.run_in_executor(self._thread, self._shell.run, command, timeout, hand_over)
+        await self.ready()
+        work = asyncio.ensure_future(
+            self._do(lambda: self.box.run(command, timeout, hand_over, network, stop))
+        )
         work.add_done_callback(lambda _: output.put_nowait(None))
         try:
             while (text := await output.get()) is not None:
                 on_output(text)
             return await work
+        finally:
+            stop.set()
+            work.cancel()
+
+    def interrupt(self) -> None:
+        self._stop.set()
+
+    async def save(self, step: int) -> events.FilesSaved:
+        return await self._do(lambda: self._save(step))
+
+    async def _do(self, work: Callable[[], T]) -> T:
+        try:
+            return await self._loop.run_in_executor(self._thread, work)
         except ChannelClosedError:
             raise SandboxError(
                 "The container was stopped or removed from outside, or the Docker engine went "
-                "away. Check `midharness doctor`, then start a new run."
+                "away. Check `midharness doctor`, then resume."
             ) from None
-        finally:
-            work.cancel()
 
-    def _start(self, project: Project, report: Callable[[Preparing | Notice], None]) -> None:
-        image = self._settings.image
+    def _start(self, source: Project | FilesView) -> Callable[[], None]:
+        """Return the rest of the work, which need not hold up the model."""
         client = self._cleanup.enter_context(contextlib.closing(engine.connect()))
-        engine.ensure_image(client, image, report)
-        report(Preparing(text="Starting the container"))
-        with engine.explained(f"start a container from {image}"):
-            self.container = self._create(client)
-            self._cleanup.callback(self._remove)
-            # Attached first: from then on, the container ends whenever this process does.
-            self._channel = self._cleanup.enter_context(contextlib.closing(Channel(self.container)))
-            self._shell = Shell(self._channel, WORKSPACE)
-            user, group = self._boot()
-            if not engine.enforces_limits(client):
-                report(Notice(text=engine.NO_LIMITS))
-        report(Preparing(text="Copying the project"))
-        with tempfile.TemporaryFile() as archive:
-            try:
-                project.write_archive(archive, WORKSPACE.lstrip("/"), user, group)
-            except OSError as error:
-                raise UsageError(f"Cannot copy the project: {error}. Fix or ignore it.") from None
-            archive.seek(0)
-            with engine.explained("copy the project in"):
-                self.container.put_archive("/", archive)
-
-    def _create(self, client: docker.DockerClient) -> Container:
-        memory = f"{self._settings.memory_mb}m"
-        return client.containers.create(
-            self._settings.image,
-            # No init process: the supervisor does its job, and only process 1 is safe from `kill`.
-            entrypoint=["bash", "--noprofile", "--norc", "-s"],
-            init=False,
-            stdin_open=True,
-            auto_remove=True,
-            labels=leftovers.labels(),
-            environment=ENVIRONMENT,
-            use_config_proxy=False,
-            network_mode="none",
-            cap_drop=["ALL"],
-            cap_add=CAPABILITIES,
-            security_opt=["no-new-privileges"],
-            mem_limit=memory,
-            memswap_limit=memory,
-            pids_limit=self._settings.max_processes,
-            healthcheck={"test": ["NONE"]},
-            log_config=LogConfig(type="none"),
+        store = self._store = self._cleanup.enter_context(FileStore.open())
+        self._report(events.Preparing(text="Copying the project"))
+        image, layer = None, Layer()
+        if isinstance(source, Project):
+            self.origin = source.copy_to(store)
+            name = self.origin.save(store)
+        else:
+            assert source.copied
+            name, layer = source.copied.origin, Layer.load(store, source.layers)
+            self.origin = Origin.load(store, name)
+            with contextlib.suppress(DockerException):  # If it was pruned, it is made again.
+                image = client.images.get(source.copied.image)
+        image = image or setup.prepared_image(
+            client, self._settings, self.origin, store, self._report, self._stop
         )
+        self.copied = events.ProjectCopied(origin=name, image=str(image.id))
+        self.guide, self._sorter = self.origin.guide(store), Sorter(self.origin)
+        self._sorter.summary(layer.in_project)
+        self._report(events.Preparing(text="Starting the container"))
+        self.box = Box(self._cleanup, client, str(image.id), self._settings)
+        self._snapshots = Snapshots(self.box, store, self._warn)
+        shell_state = setup.shell_state(image)
 
-    def _boot(self) -> tuple[int, int]:
-        try:
-            self.container.start()
-            return self._shell.boot()
-        except (DockerException, ChannelClosedError) as error:
-            if isinstance(error, DockerException) and "bash" not in str(error):
-                raise
-            raise SandboxError(
-                f"The image {self._settings.image} has no working bash, which the agent's shell "
-                "needs. Install bash in it, or choose another with --image."
-            ) from None
+        def fill() -> None:
+            with engine.explained("describe itself"):
+                if not engine.enforces_limits(client):
+                    self._warn(engine.NO_LIMITS)
+            self._snapshots.copy_in(self.origin, shell_state)
+            self._snapshots.restore(layer)
 
-    def _remove(self) -> None:
-        # If this fails the container is gone already, or goes when its input closes.
-        with contextlib.suppress(DockerException, OSError):
-            leftovers.remove(self.container)
+        return fill
+
+    def _save(self, step: int) -> events.FilesSaved:
+        layer = self._snapshots.take()
+        if not (layer.entries or layer.shell):
+            return events.FilesSaved(step=step, layer=None)
+        changes = self._sorter.summary(layer.in_project)
+        shown = {well_formed(path): kind for path, kind in changes.items()}
+        return events.FilesSaved(step=step, layer=layer.save(self._store), changes=shown)
+
+    def _warn(self, text: str) -> None:
+        self._report(events.Notice(text=text, lasting=True))
+
+    def _report(self, event: events.Preparing | events.Notice) -> None:
+        if self._closing.is_set():
+            raise CancelledError
+        self._loop.call_soon_threadsafe(self._emit, event)
 
     async def _close(self) -> None:
         self._closing.set()
-        if self._channel:
-            self._channel.interrupt()
+        self._stop.set()
+        if hasattr(self, "box"):
+            # Ending the container also ends a copy or a snapshot that is under way.
+            self.box.channel.close()
         cleaned = asyncio.wrap_future(self._thread.submit(self._cleanup.close))
         self._thread.shutdown(wait=False)
         await asyncio.shield(cleaned)

@@ -3,13 +3,17 @@
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import docker
 from docker.errors import APIError, DockerException, ImageNotFound
+from docker.models.containers import Container
+from docker.types import LogConfig
 
 from midharness.core.errors import SandboxError
 from midharness.core.events import Preparing
 from midharness.core.settings import DEFAULT_IMAGE
+from midharness.sandbox import leftovers
 
 DEFAULT_IMAGE_SOURCE = "python:3.12"
 NO_LIMITS = (
@@ -37,6 +41,24 @@ def explained(doing: str, fix: str = "Try `midharness doctor`.") -> Iterator[Non
     except (DockerException, OSError) as error:
         cause = error.explanation if isinstance(error, APIError) else error
         raise SandboxError(f"Docker could not {doing}: {cause}. {fix}") from None
+
+
+def create(client: docker.DockerClient, image: str, **options: Any) -> Container:
+    """A container with no rights but those in `options`, which is removed when it ends."""
+    return client.containers.create(
+        image,
+        # No init process: the supervisor does its job, and only process 1 is safe from `kill`.
+        init=False,
+        stdin_open=True,
+        auto_remove=True,
+        labels=leftovers.labels(),
+        use_config_proxy=False,
+        cap_drop=["ALL"],
+        security_opt=["no-new-privileges"],
+        healthcheck={"test": ["NONE"]},
+        log_config=LogConfig(type="none"),
+        **options,
+    )
 
 
 def has_image(client: docker.DockerClient, image: str) -> bool:

@@ -9,7 +9,7 @@ import os
 import socket
 
 import docker
-from docker.errors import APIError, NotFound
+from docker.errors import APIError, DockerException, NotFound
 from docker.models.containers import Container
 
 OWNER_LABEL = "midharness.owner"
@@ -21,7 +21,8 @@ def labels() -> dict[str, str]:
 
 def find(client: docker.DockerClient) -> list[Container]:
     ours = client.containers.list(all=True, filters={"label": OWNER_LABEL}, ignore_removed=True)
-    return [container for container in ours if _is_orphan(container)]
+    # The label is empty on a container that the user started from a set-up image.
+    return [c for c in ours if c.labels[OWNER_LABEL] and _is_orphan(c)]
 
 
 def remove(container: Container) -> None:
@@ -32,6 +33,12 @@ def remove(container: Container) -> None:
             if error.status_code != 409:  # The engine is removing it already.
                 raise
             container.wait(condition="removed")
+
+
+def discard(container: Container) -> None:
+    # If this fails the container is gone already, or goes when its input closes.
+    with contextlib.suppress(DockerException, OSError):
+        remove(container)
 
 
 def _is_orphan(container: Container) -> bool:

@@ -1,8 +1,10 @@
 """The host's side of the persistent shell; `supervisor.sh` is the other. Every call blocks."""
 
+import re
 import secrets
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from importlib.resources import files
 from shlex import join, quote
@@ -16,6 +18,7 @@ POLL_SECONDS = 0.05
 PATIENCE_SECONDS = 20
 MAX_REPORT_BYTES = 16_000_000
 TIMED_OUT = 124
+INTERRUPTED = 130
 
 # The braces turn an unclosed heredoc or a trailing backslash into a syntax error. The report is on
 # a line of its own, because some errors abandon the rest of the line.
@@ -37,6 +40,8 @@ class _Run:
     """The status and directory. The shell's state follows, perhaps broken up by other reports."""
     state: bytes = b""
     shell_lost: bool = False
+    timed_out: bool = False
+    interrupted: bool = False
     finished: bool = False
     out_of_processes: bool = False
     out_of_memory: bool = False
@@ -46,31 +51,45 @@ class Shell:
     def __init__(self, channel: Channel, directory: str) -> None:
         self._channel = channel
         self._directory = directory
-        self._restoring_script = ""
+        self.state = ""
+        """A script that gives a new shell the directory, exports and functions of this one."""
         self._reports = b""
         self._limit_hits = [0, 0]
 
     def boot(self) -> tuple[int, int]:
         """Start the supervisor, and return the ids of the image's user and group."""
         self._channel.send((files(__package__) / "supervisor.sh").read_text(encoding="utf-8"))
-        self._channel.send('next_pipe; report "$UID" "${GROUPS[0]}"')
-        self._remember("")
-        deadline = time.monotonic() + PATIENCE_SECONDS
-        while self._reports.count(b"\0") < 2:
-            _check_patience(deadline)
-            if frame := self._channel.receive(POLL_SECONDS):
-                self._reports += frame[1]
-        user, group = self._reports.split(b"\0")[1].split()
-        return int(user), int(group)
+        user, group = self._ask("next_pipe", '"$UID" "${GROUPS[0]}"')
+        return user, group
 
-    def run(self, command: str, timeout: float, on_output: Callable[[str], None]) -> Outcome:
+    def restart(self, state: str) -> None:
+        self._remember(f"cd -- {quote(self._directory)}\n{state}")
+        self._call("stop_shell")
+
+    def process_id(self) -> int:
+        return self._ask("clear_fork_bomb; ensure_shell", '"$shell"')[0]
+
+    def run(
+        self,
+        command: str,
+        timeout: float,
+        on_output: Callable[[str], None],
+        variables: Mapping[str, str],
+        stop: threading.Event | None = None,
+    ) -> Outcome:
+        """`variables` are set for this command alone."""
         # Only the supervisor learns the marks, so no command can print one.
         start, end = (f"\x1e{secrets.token_hex(16)}" for _ in range(2))
         run = _Run(secrets.token_hex(16), Capture(start.encode(), end.encode(), on_output))
-        script = _SCRIPT.format(command=quote(f"{{ builtin :\n{command}\n}}"), token=run.token)
+        command = f"{{ builtin :\n{command}\n}}"
+        if variables:
+            # Set before `builtin eval`, they would last only for the command's first part.
+            assignments = " ".join(f"{name}={quote(value)}" for name, value in variables.items())
+            command = f"{assignments} eval {quote(command)}"
+        script = _SCRIPT.format(command=quote(command), token=run.token)
         began = time.monotonic()
         self._call("start", start, script)
-        timed_out = self._wait_for_exit(run, began + timeout)
+        self._wait_for_exit(run, began + timeout, stop or threading.Event())
         seconds = time.monotonic() - began
 
         self._call("finish", run.token, end)
@@ -85,25 +104,35 @@ class Shell:
             seconds=seconds,
             directory=self._directory.encode(errors="surrogateescape").decode(errors="replace"),
             characters=run.capture.characters,
-            timed_out=timed_out,
-            note=_note(run, timeout if timed_out else None),
+            timed_out=run.timed_out,
+            interrupted=run.interrupted,
+            note=_note(run, timeout),
         )
 
-    def _wait_for_exit(self, run: _Run, deadline: float) -> bool:
-        """Return whether the time ran out."""
+    def _ask(self, first: str, numbers: str) -> list[int]:
+        """Have the supervisor run `first`, between two commands, and report some numbers."""
+        token, heard = secrets.token_hex(16), b""
+        self._channel.send(f"{first}; report {token} {numbers}")
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (answer := re.search(rf"{token} ([\d ]+)\0".encode(), heard)):
+            _check_patience(deadline)
+            if frame := self._channel.receive(POLL_SECONDS):
+                heard = heard[-100:] + frame[1]
+        return [*map(int, answer[1].split())]
+
+    def _wait_for_exit(self, run: _Run, deadline: float, stop: threading.Event) -> None:
         next_poll = time.monotonic() + POLL_SECONDS
         while run.status is None:
             self._receive(run)
             now = time.monotonic()
-            if run.status is None and now > deadline:
+            if run.status is None and (now > deadline or stop.is_set()):
                 self._call("kill_command")
-                run.status, run.shell_lost = TIMED_OUT, True
-                return True
-            if now > next_poll:
+                run.timed_out, run.interrupted = now > deadline, now <= deadline
+                run.status, run.shell_lost = TIMED_OUT if run.timed_out else INTERRUPTED, True
+            elif now > next_poll:
                 next_poll = now + POLL_SECONDS
                 run.capture.flush()
                 self._call("check", run.token)
-        return False
 
     def _receive(self, run: _Run) -> None:
         frame = self._channel.receive(POLL_SECONDS)
@@ -137,22 +166,23 @@ class Shell:
         elif kind == "saved" and run.exited and run.status is None:
             run.status, self._directory = run.exited
             state = run.state.decode(errors="surrogateescape")
-            self._remember(f"unset -v $(compgen -e)\n{state}")
+            self._remember(f"cd -- {quote(self._directory)}\nunset -v $(compgen -e)\n{state}")
 
     def _remember(self, state: str) -> None:
         """Tell the supervisor how to set up the next shell, should this one die."""
-        script = f"cd -- {quote(self._directory)}\n{state}"
-        if script != self._restoring_script:
-            self._restoring_script = script
-            self._channel.send(f"restore={quote(script)}")
+        if state != self.state:
+            self.state = state
+            self._channel.send(f"restore={quote(state)}")
 
     def _call(self, *words: str) -> None:
         self._channel.send(join(words))
 
 
-def _note(run: _Run, time_limit: float | None) -> str:
+def _note(run: _Run, time_limit: float) -> str:
     notes = []
-    if time_limit:
+    if run.interrupted:
+        notes.append("The user interrupted the command.")
+    if run.timed_out:
         notes.append(f"The command was killed at the time limit of {time_limit:g} seconds.")
     if run.out_of_memory:
         notes.append("A process was killed for passing the container's memory limit.")

@@ -71,6 +71,11 @@ ensure_shell() {
   printf '%s\n' "$restore" >&"${agent[1]}"
 }
 
+stop_shell() {
+  alive "$shell" && kill -9 "$shell" && wait "$shell"
+  shell=''
+}
+
 # $1 marks the start of the output, and $2 is the script to send the shell.
 start() {
   clear_fork_bomb

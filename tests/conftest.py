@@ -26,3 +26,13 @@ def server():
 @pytest.fixture
 def quick_retries(monkeypatch):
     monkeypatch.setattr("midharness.core.models.failures.FIRST_DELAY", 0.001)
+
+
+@pytest.fixture
+def project(tmp_path, monkeypatch, server, home):
+    """A small project as the current folder, with the scripted server as the model."""
+    (tmp_path / "notes.txt").write_text("Helo\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("MIDHARNESS_MODEL", "scripted")
+    monkeypatch.setenv("MIDHARNESS_BASE_URL", server.url)
+    return tmp_path

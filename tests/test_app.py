@@ -2,77 +2,29 @@
 
 import asyncio
 import threading
-from contextlib import asynccontextmanager
 
 import pytest
 from textual.events import Key
 
-from midharness.cli.wiring import Run
 from midharness.core import events
-from midharness.core.risk import assess
-from midharness.core.settings_sources import load_settings
 from midharness.core.view import SessionView
-from midharness.tui.app import ReplayApp
 from midharness.tui.run_app import RunApp
-from midharness.tui.widgets.approval import QUIET_SECONDS, Approval
+from midharness.tui.widgets.prompt import QUIET_SECONDS
 from tests import sessions
 from tests.containers import containers_of
+from tests.pilots import (
+    LARGE,
+    SMALL,
+    Acted,
+    armed,
+    asking_about,
+    real_run,
+    replaying,
+    running,
+    screen_text,
+    until,
+)
 from tests.scripted_server import FINISH, playing
-
-SMALL, LARGE = (80, 24), (160, 48)
-
-
-def screen_text(app):
-    return "\n".join(strip.text for strip in app.screen._compositor.render_strips())
-
-
-async def until(pilot, wanted):
-    """Wait for a condition, or for a text to be on screen."""
-    for _ in range(1500):
-        if wanted() if callable(wanted) else wanted in screen_text(pilot.app):
-            return
-        await asyncio.sleep(0.02)
-    pytest.fail(f"never saw {wanted!r} in\n{screen_text(pilot.app)}")
-
-
-async def armed(pilot):
-    await until(pilot, lambda: any(approval.armed for approval in pilot.app.screen.query(Approval)))
-
-
-def folded(happenings):
-    view = SessionView()
-    for event in happenings:
-        view.apply(event)
-    return view
-
-
-@asynccontextmanager
-async def running(start_run, task="Go.", size=SMALL):
-    app = RunApp(start_run, task)
-    try:
-        async with app.run_test(size=size) as pilot:
-            yield pilot
-    finally:
-        app.ending = await asyncio.to_thread(app.finish)
-
-
-def real_run(server, folder, **flags):
-    return Run(load_settings(folder, {"model": "m", "base_url": server.url, **flags}), folder)
-
-
-def asking_about(command, answers):
-    async def start_run(task, emit, ask):
-        for event in (sessions.started(), *sessions.selection(1, [command] * 8)):
-            emit(event)
-        request = events.ApprovalRequested(
-            step=1, action=sessions.action(command), risks=assess(command)
-        )
-        emit(request)
-        answers.append(await ask(request))
-        emit(answers[-1])
-        await asyncio.Future()
-
-    return start_run
 
 
 async def test_a_no_goes_back_to_the_model_and_a_yes_runs(server, tmp_path):
@@ -80,6 +32,7 @@ async def test_a_no_goes_back_to_the_model_and_a_yes_runs(server, tmp_path):
     (tmp_path / "old").mkdir()
     server.respond = playing(["rm -r src"], ["rm -r old; ls"], [FINISH])
     async with running(real_run(server, tmp_path), task=None) as pilot:
+        await until(pilot, "What should the agent do?")
         await pilot.press("enter")
         for key in (*"tidy", "enter"):  # In one burst, as from a fast typist.
             pilot.app.post_message(Key(key, key if len(key) == 1 else "\r"))
@@ -88,7 +41,7 @@ async def test_a_no_goes_back_to_the_model_and_a_yes_runs(server, tmp_path):
         await pilot.press("n")
         await until(pilot, "rm -r old; ls")
         await armed(pilot)
-        await pilot.click("#yes")
+        await pilot.click("#y")
         await until(pilot, "✓ finished")
         await pilot.press("q")
     assert pilot.app.ending.status == "finished"
@@ -111,19 +64,19 @@ async def test_quitting_stops_the_run(server, tmp_path, command, sign, keys):
 
 
 async def test_quitting_during_the_clean_up_keeps_the_ending():
-    async def start_run(task, emit, ask):
+    async def start_run(task, emit, person):
         for event in sessions.whole_session():
             emit(event)
         await asyncio.Future()
 
-    async with running(start_run) as pilot:
+    async with running(Acted(start_run)) as pilot:
         await until(pilot, "✓ finished")
         await pilot.press("q")
     assert pilot.app.ending.status == "finished"
 
 
 async def test_keys_already_on_their_way_approve_nothing(monkeypatch):
-    monkeypatch.setattr("midharness.tui.widgets.approval.QUIET_SECONDS", 3 * QUIET_SECONDS)
+    monkeypatch.setattr("midharness.tui.widgets.prompt.QUIET_SECONDS", 3 * QUIET_SECONDS)
     answers = []
     async with running(asking_about("rm -r src", answers)) as pilot:
         await until(pilot, "Run this command?")
@@ -158,19 +111,19 @@ async def test_all_of_a_long_command_can_be_read_on_a_small_screen():
         assert "┃  rm -r [abc]␍␛[2K<U+202E>" in screen_text(pilot.app)
         await pilot.press("end")
         await until(pilot, "echo line-198")
-        assert "Run it" in screen_text(pilot.app)
+        assert "y Run" in screen_text(pilot.app)
 
 
 async def test_the_screen_answers_while_the_run_blocks_its_thread():
     release = threading.Event()
 
-    async def start_run(task, emit, ask):
+    async def start_run(task, emit, person):
         emit(sessions.started())
         emit(events.StepStarted(step=1, samples=8))
         emit(events.CandidateGrew(step=1, index=3, text="grep -rn half-writ"))
         release.wait(60)
 
-    async with running(start_run) as pilot:
+    async with running(Acted(start_run)) as pilot:
         await until(pilot, "grep -rn half-writ▍")
         await pilot.press("down", "down", "down")
         await until(pilot, "Candidate #3")
@@ -181,7 +134,7 @@ async def test_a_result_stays_on_show_until_the_next_step_has_more_to_tell(monke
     monkeypatch.setattr("midharness.tui.session_screen.LINGER_SECONDS", 600)
     go_on, second = threading.Event(), [*sessions.selection(2)]
 
-    async def start_run(task, emit, ask):
+    async def start_run(task, emit, person):
         for event in [*sessions.selection(1), *sessions.execution(1, "first output"), *second[:4]]:
             emit(event)
         go_on.wait(60)
@@ -189,7 +142,7 @@ async def test_a_result_stays_on_show_until_the_next_step_has_more_to_tell(monke
             emit(event)
         await asyncio.Future()
 
-    async with running(start_run, size=LARGE) as pilot:
+    async with running(Acted(start_run), size=LARGE) as pilot:
         await until(pilot, "step 1 of 2")
         await until(pilot, "#2 won")
         go_on.set()
@@ -199,7 +152,7 @@ async def test_a_result_stays_on_show_until_the_next_step_has_more_to_tell(monke
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])
 async def test_replay_explains_the_choice_and_each_verdict(size):
-    async with ReplayApp(folded(sessions.whole_session())).run_test(size=size) as pilot:
+    async with replaying(SessionView.of(sessions.whole_session())).run_test(size=size) as pilot:
         await until(pilot, "#2 won narrowly: it beat 7 of 7 rivals and scored 1.00, to #5's 0.97.")
         await until(pilot, "FAILED test_dates.py")
         await pilot.press("right", "right")
@@ -218,7 +171,7 @@ async def test_markup_and_escapes_stay_text():
         *sessions.execution(1, "[/red]\x1bc", command=nasty),
         events.SessionEnded(status="error", message=nasty),
     ]
-    async with ReplayApp(folded(happenings)).run_test(size=LARGE) as pilot:
+    async with replaying(SessionView.of(happenings)).run_test(size=LARGE) as pilot:
         await until(pilot, "[/red]␛c")
         assert screen_text(pilot.app).count("[/red][@click=app.quit]x[/]␛]0;t␇") >= 4
         assert "\x1b" not in screen_text(pilot.app)
@@ -227,7 +180,7 @@ async def test_markup_and_escapes_stay_text():
 async def test_both_ends_of_a_flood_of_output_can_be_seen():
     flood = "".join(f"line {number}\r\n" for number in range(100_000))
     happenings = [sessions.started(), *sessions.selection(1), *sessions.execution(1, flood)]
-    async with ReplayApp(folded(happenings)).run_test(size=SMALL) as pilot:
+    async with replaying(SessionView.of(happenings)).run_test(size=SMALL) as pilot:
         await until(pilot, "line 99999")
         await pilot.press("z", "home")
         await until(pilot, "line 0 ")
@@ -236,7 +189,7 @@ async def test_both_ends_of_a_flood_of_output_can_be_seen():
 async def test_every_moment_of_a_session_can_be_drawn():
     """A crash can end the record after any event."""
     view = SessionView()
-    async with ReplayApp(view).run_test(size=SMALL) as pilot:
+    async with replaying(view).run_test(size=SMALL) as pilot:
         for event in [*sessions.whole_session()][:50]:
             view.apply(event)
             pilot.app.screen.action_go(0)
@@ -254,7 +207,7 @@ def test_replay_snapshot(snap_compare, size, keys):
         await pilot.press(*keys)
         await pilot.pause(0.3)
 
-    app = ReplayApp(folded(sessions.whole_session()))
+    app = replaying(SessionView.of(sessions.whole_session()))
     assert snap_compare(app, terminal_size=size, run_before=settle)
 
 

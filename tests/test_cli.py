@@ -10,44 +10,11 @@ import time
 
 import pytest
 
+from tests.command_line import COMMAND, cli, events_of, start, statuses
 from tests.containers import containers_of
 from tests.scripted_server import FINISH, calls, is_verifier_call, playing, refuses, says
 
-COMMAND = [sys.executable, "-m", "midharness.cli"]
-
-
-@pytest.fixture
-def project(tmp_path, monkeypatch):
-    (tmp_path / "notes.txt").write_text("Helo\n")
-    monkeypatch.chdir(tmp_path)
-    return tmp_path
-
-
-@pytest.fixture(autouse=True)
-def endpoint(server, project, monkeypatch, home):
-    monkeypatch.setenv("MIDHARNESS_MODEL", "scripted")
-    monkeypatch.setenv("MIDHARNESS_BASE_URL", server.url)
-
-
-def start(*arguments):
-    pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    return subprocess.Popen([*COMMAND, *arguments], text=True, **pipes)
-
-
-def cli(*arguments, stdin=""):
-    process = start(*arguments)
-    process.out, process.err = process.communicate(stdin, timeout=120)
-    assert "Traceback" not in process.err
-    assert containers_of(process.pid) == []
-    return process
-
-
-def events_of(process, kind):
-    return [event for event in map(json.loads, process.out.splitlines()) if event["type"] == kind]
-
-
-def statuses():
-    return [row["status"] for row in json.loads(cli("sessions", "--json").out)]
+pytestmark = pytest.mark.usefixtures("project")
 
 
 def test_a_whole_run_is_printed_stored_and_shown_again(server, project):

@@ -7,17 +7,10 @@ import sys
 
 import pytest
 
-from midharness.core.errors import SandboxError, UsageError
+from midharness.core.errors import SandboxError
 from midharness.core.settings import DEFAULT_IMAGE
 from midharness.sandbox import engine, leftovers
-from midharness.sandbox.project import Project
-from tests.containers import containers_of, open_shell
-
-
-def write(root, files):
-    for name, text in files.items():
-        (root / name).parent.mkdir(parents=True, exist_ok=True)
-        (root / name).write_text(text, newline="")
+from tests.containers import containers_of, open_shell, write
 
 
 @pytest.fixture
@@ -50,48 +43,9 @@ async def test_the_container_is_locked_down(tmp_path, monkeypatch):
         assert (await sh("tail -n +2 /proc/net/route")).output == ""
         status = (await sh("grep -E 'CapEff|NoNewPrivs' /proc/self/status")).output
         assert status.split() == ["CapEff:", "00000000000000eb", "NoNewPrivs:", "1"]
-        attributes = sh.sandbox.container.attrs
+        attributes = sh.sandbox.box.container.attrs
         assert (attributes["Mounts"], attributes["HostConfig"]["NetworkMode"]) == ([], "none")
     assert containers_of() == []
-
-
-async def test_the_agent_works_on_a_copy_without_ignored_files_or_secrets(tmp_path):
-    write(
-        tmp_path,
-        {
-            ".gitignore": "\ufeffbuild/\r\n*.log\r\n",
-            "src/.gitignore": "!\nhalf\\\n[z-a]\n!keep.log",
-            "src/keep.log": "",
-            "src/é b.py": "x\r\n",
-            "src/.ENV": "secret",
-            "drop.log": "",
-            "build/out": "",
-            ".git/config": "url = https://secret@example.org",
-            ".env.example": "",
-            "id_rsa": "secret",
-        },
-    )
-    (tmp_path / "outside").symlink_to("/etc")
-    async with open_shell(tmp_path) as sh:
-        found = (await sh("find . -type f -o -type l | sort; cat src/*.py; rm -r src")).output
-    assert found.split("\n")[:-1] == [
-        "./.env.example",
-        "./.gitignore",
-        "./outside",
-        "./src/.gitignore",
-        "./src/keep.log",
-        "./src/é b.py",
-        "x\r",
-    ]
-    assert (tmp_path / "src/keep.log").exists()
-    assert Project.scan(tmp_path).withheld == ["id_rsa", "src/.ENV"]
-
-
-def test_a_huge_folder_is_refused_with_the_limit(tmp_path):
-    with (tmp_path / "huge").open("wb") as sparse:
-        sparse.truncate(3_000_000_000)
-    with pytest.raises(UsageError, match="200,000 files and 2 GB"):
-        Project.scan(tmp_path)
 
 
 @pytest.mark.parametrize(
@@ -99,6 +53,7 @@ def test_a_huge_folder_is_refused_with_the_limit(tmp_path):
     [
         ("true", ['ENTRYPOINT ["false"]', 'CMD ["x"]'], "0"),
         ("true", ["USER 1234:1234"], "1234"),
+        ("true", ["VOLUME /workspace", "WORKDIR /elsewhere"], "0"),
         ("rm -f /usr/bin/python* /usr/local/bin/python*", [], "0"),
     ],
 )
@@ -107,6 +62,9 @@ async def test_unusual_images_work(tmp_path, image_like, command, changes, user)
     async with open_shell(tmp_path, image=image_like(command, *changes)) as sh:
         assert (await sh("sleep 99", timeout=0.2)).timed_out
         result = await sh("echo 2 >> src/a && touch new && cat src/a && id -u")
+        await sh.step("chmod 600 src/a")
+        await sh.step("chmod 0 src")
+    assert sh.work().changes == {"new": "added", "src/a": "modified"}
     assert result.output.split() == ["1", "2", user]
 
 

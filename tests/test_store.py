@@ -12,7 +12,7 @@ from midharness.core import events
 from midharness.core.errors import StoreError, UsageError
 from midharness.db.database import SCHEMA_VERSION, Database
 from midharness.db.queries import find_session, list_sessions, read_events
-from midharness.db.recorder import Recorder
+from midharness.db.recorder import Recorder, marked_running
 from tests.sessions import started, whole_session
 
 
@@ -23,7 +23,8 @@ def database(home):
 
 
 def record(folder, session_id):
-    with closing(Database(folder)) as database, closing(Recorder(database, session_id)) as recorder:
+    with closing(Database(folder)) as database, marked_running(database, session_id):
+        recorder = Recorder(database, session_id)
         for event in whole_session(session_id):
             recorder(event)
             list_sessions(database, 1)
@@ -66,7 +67,8 @@ def test_eight_processes_share_a_new_database(home):
 
 
 def test_a_full_disk_is_a_clear_error_and_loses_nothing_earlier(database):
-    with closing(Recorder(database, "abc")) as recorder:
+    with marked_running(database, "abc"):
+        recorder = Recorder(database, "abc")
         recorder(started())
         with database.writing() as connection:
             connection.exec_driver_sql("PRAGMA max_page_count=1")

@@ -1,11 +1,14 @@
 """A session as plain scrolling text or JSON lines, for `run --headless` and `show`."""
 
+from collections.abc import Iterable
+
 from rich.console import Console
 from rich.rule import Rule
 from rich.text import Text
 
 from midharness.core import events
-from midharness.core.view import SessionView, StepView
+from midharness.core.step_view import StepView
+from midharness.core.view import SessionView
 from midharness.tui.render import approval, explain, status
 from midharness.tui.render.crosstable import Crosstable
 from midharness.tui.render.output import OutputLines
@@ -21,10 +24,13 @@ def print_json(event: events.Event | events.Progress) -> None:
 class Printer:
     """An event sink."""
 
-    def __init__(self, console: Console, with_verdicts: bool = False) -> None:
-        self.view = SessionView()
+    def __init__(
+        self, console: Console, with_verdicts: bool = False, past: Iterable[events.Event] = ()
+    ) -> None:
+        self.view = SessionView.of(past)
         self._console, self._with_verdicts = console, with_verdicts
         self._output = OutputLines()
+        self._running = False
 
     def __call__(self, event: events.Event | events.Progress) -> None:
         self.view.apply(event)
@@ -32,6 +38,12 @@ class Printer:
             case events.SessionStarted():
                 self._print(Text.assemble(("Task  ", "bold"), plain(event.task)))
                 self._print(plain(f"Session {event.id} · {event.model}", "dim"))
+                if fork := event.fork:
+                    self._print(plain(f"Forked from step {fork.step} of {fork.session}", "dim"))
+            case events.Resumed():
+                self._end_command()
+            case events.MessageSent():
+                self._print(status.remark(event))
             case events.Notice():
                 self._print(plain(event.text, "yellow"))
             case events.StepStarted():
@@ -39,12 +51,16 @@ class Printer:
             case events.Selected():
                 self._print_choice(self.view.steps[-1])
             case events.ApprovalRequested():
-                self._print(approval.whole_command(event))
-                self._print(approval.reasons(event))
+                self._print(approval.in_full(self.view.steps[-1], event.offers[0]))
             case events.ApprovalDecided():
-                self._print(Text("Approved." if event.approved else "Rejected.", "bold"))
+                self._print(approval.decided(self.view.steps[-1]))
+            case events.CandidateChosen():
+                self._print(explain.why(self.view.steps[-1]))
+            case events.Asked() if event.topic == "network":
+                self._print(plain(event.text, "yellow"))
             case events.CommandStarted():
-                self._print(Text.assemble(("$ ", "bold green"), shell(event.command)))
+                self._running = True
+                self._print(status.command_label(event) + shell(event.command))
             case events.OutputArrived():
                 self._output.add(event.text)
                 self._print_output(self._output.complete)
@@ -55,10 +71,13 @@ class Printer:
 
     def close(self) -> None:
         """Finish the page, also for a session that stops short."""
-        if self.view.steps and any(not c.outcome for c in self.view.steps[-1].commands):
-            self._print_result(None)
+        self._end_command()
         if self.view.steps:
             self._console.print(Rule(status.spending(self.view.usage), align="left", style="dim"))
+
+    def _end_command(self) -> None:
+        if self._running:
+            self._print_result(None)
 
     def _print_choice(self, step: StepView) -> None:
         for line in Crosstable(step, self._console.width).lines():
@@ -72,7 +91,7 @@ class Printer:
 
     def _print_result(self, outcome: events.Outcome | None) -> None:
         self._print_output(self._output.unfinished)
-        self._output = OutputLines()
+        self._output, self._running = OutputLines(), False
         self._print(status.result(outcome, live=False))
         if outcome and outcome.note:
             self._print(plain(outcome.note, "yellow"))

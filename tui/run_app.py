@@ -1,25 +1,43 @@
-"""The app for a live run. It is handed the way to start one, and answers its questions."""
+"""The app for a live run. It is handed the way to start one, steers it and answers it."""
 
-import asyncio
 import time
-from collections.abc import Awaitable, Callable
-from concurrent.futures import Future
+from collections.abc import Sequence
+from typing import ClassVar, Protocol
 
+from textual import work
+from textual.binding import Binding, BindingType
 from textual.message import Message
 
 from midharness.core import events
-from midharness.core.protocols import Approver, EventSink
+from midharness.core.protocols import EventSink, Person, Proposal, Review
 from midharness.core.view import SessionView
-from midharness.tui.app import BaseApp
-from midharness.tui.render.text import visible
+from midharness.tui.app import BaseApp, GoOn
+from midharness.tui.app_person import AppPerson
+from midharness.tui.changes_screen import ChangesScreen
+from midharness.tui.dialogs import EnvironmentDialog, TextDialog
 from midharness.tui.run_thread import RunThread
-from midharness.tui.session_screen import SessionScreen
-from midharness.tui.task_screen import TaskScreen
-from midharness.tui.widgets.approval import Approval
-
-StartRun = Callable[[str, EventSink, Approver], Awaitable[events.SessionEnded]]
+from midharness.tui.widgets.prompt import Prompt
 
 CONFIRM_SECONDS = 3
+
+
+class Launch(Protocol):
+    """A run that has not begun."""
+
+    @property
+    def past(self) -> Sequence[events.Event]: ...
+
+    @property
+    def proposal(self) -> Proposal | None: ...
+
+    def adopt(self, environment: Proposal | None) -> None:
+        """Take the user's answer to the proposal."""
+
+    def review(self) -> Review: ...
+
+    async def __call__(
+        self, task: str, display: EventSink, person: Person
+    ) -> events.SessionEnded: ...
 
 
 class Happened(Message):
@@ -33,21 +51,26 @@ class RunOver(Message):
 
 
 class RunApp(BaseApp):
-    def __init__(self, start_run: StartRun, task: str | None) -> None:
-        super().__init__()
-        self.view = SessionView()
-        self._start_run, self._given_task = start_run, task
-        self._session = SessionScreen(self.view, live=True)
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("m", "message", "tell"),
+        Binding("p", "pause", "pause"),
+        Binding("x", "interrupt", "kill"),
+    ]
+
+    def __init__(self, launch: Launch, task: str | None) -> None:
+        """With None for the task, the user is asked for one."""
+        super().__init__(SessionView.of(launch.past), True, launch.review)
+        self.view.ended, self.view.preparing = None, events.Preparing(text="Starting")
+        self.typed_task: str | None = None
+        self._launch, self._given_task = launch, task
+        self._person = AppPerson(lambda event: self.post_message(Happened(event)))
         self._thread: RunThread | None = None
-        self._answer: Future[events.ApprovalDecided] = Future()
         self._quitting = False
+        self._next: GoOn | None = None
         self._asked_to_quit_at = -float("inf")
 
-    async def on_mount(self) -> None:
-        if self._given_task is None:
-            await self.push_screen(TaskScreen(), self._begin)
-        else:
-            await self._begin(self._given_task)
+    def on_mount(self) -> None:
+        self._begin()
 
     def finish(self) -> events.SessionEnded | None:
         """After the app has closed: stop the run, wait for it, and raise whatever it raised."""
@@ -58,52 +81,106 @@ class RunApp(BaseApp):
         return self._thread.done.result() or self.view.ended
 
     def on_happened(self, message: Happened) -> None:
-        event = message.event
-        self.view.apply(event)
-        self._session.changed()
+        self.view.apply(event := message.event)
+        self.session.changed()
         if isinstance(event, events.StepStarted):
-            self._session.linger()
-        elif isinstance(event, events.ApprovalRequested):
+            self.session.linger()
+        elif isinstance(event, events.ApprovalRequested | events.Asked):
             self.bell()
-        elif isinstance(event, events.Notice) and self.view.steps:
-            self.notify(visible(event.text), severity="warning", markup=False)
+            if isinstance(self.screen, ChangesScreen):
+                self.notify("The run is waiting for you.", severity="warning")
+        elif isinstance(event, events.Notice):
+            self.session.show_notices()
+        elif isinstance(event, events.SessionEnded) and not self._quitting:
+            self.bell()
+            if event.status in ("finished", "limit") and self.check_action("changes", ()):
+                self.action_changes()
 
     def on_run_over(self) -> None:
         # With no reply to look at, an error reads better in the terminal.
         replies = any(c.reply for step in self.view.steps for c in step.candidates.values())
         if self._quitting or not (self.view.ended and replies):
-            self.exit()
+            self.exit(self._next)
+        self.refresh_bindings()
 
-    def on_approval_answered(self, message: Approval.Answered) -> None:
-        if self._answer.set_running_or_notify_cancel():
-            decision = events.ApprovalDecided(step=message.step, approved=message.approved)
-            self._answer.set_result(decision)
+    def on_prompt_answered(self, message: Prompt.Answered) -> None:
+        self._person.answer(message.answer)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        step = self.view.steps[-1] if self.view.steps and self.session.live else None
+        if action == "message":
+            return self._under_way and not (step and step.phase == "approve")
+        if action == "pause":
+            return step is not None and not step.waiting_on
+        if action == "interrupt":
+            return bool(step and step.commands and step.phase == "run")
+        if action == "resume" and self._under_way:
+            return False
+        return super().check_action(action, parameters)
+
+    def action_pause(self) -> None:
+        self.session.paused = not self.session.paused
+        self._hold(self.session.paused)
+        self.session.changed()
+
+    def action_interrupt(self) -> None:
+        if self._thread:
+            self._thread.call(self._person.controls.interrupt)
+
+    @work(group="message")
+    async def action_message(self) -> None:
+        self._hold(True)  # So that nothing runs that the message was meant to prevent.
+        title = "Tell the agent" if self.session.live else "What should the agent do next?"
+        if (text := await self.push_screen_wait(TextDialog(title, "send"))) and self._thread:
+            self._thread.call(lambda: self._person.controls.send(text))
+            self.session.paused = False
+            if isinstance(self.screen, ChangesScreen):
+                self.pop_screen()
+            if self.view.steps and self.view.steps[-1].phase == "run":
+                self.notify("The agent will read it after this command.", timeout=CONFIRM_SECONDS)
+            self.session.action_follow()
+        self._hold(self.session.paused)
 
     async def action_leave(self) -> None:
-        if self._session.live and time.monotonic() > self._asked_to_quit_at + CONFIRM_SECONDS:
+        if self.session.live and time.monotonic() > self._asked_to_quit_at + CONFIRM_SECONDS:
             self._asked_to_quit_at = time.monotonic()
             self.notify("Press q again to stop the run.", timeout=CONFIRM_SECONDS)
         else:
             await self.action_quit()
 
     async def action_quit(self) -> None:
+        self._stop()
+
+    def go_on(self, wanted: GoOn) -> None:
+        self._next = wanted
+        self._stop()
+
+    @property
+    def _under_way(self) -> bool:
+        return self._thread is not None and not self._thread.done.done()
+
+    def _stop(self) -> None:
         self._quitting = True
-        if self._thread and not self._thread.done.done():
+        if self._thread and self._under_way:
             self._thread.stop()
+            self.notify("Saving the files, and stopping.")
         else:
+            self.exit(self._next)
+
+    def _hold(self, held: bool) -> None:
+        if self._thread:
+            self._thread.call(lambda: self._person.controls.pause(held))
+
+    @work(group="begin")
+    async def _begin(self) -> None:
+        title = f"What should the agent do{' next' * bool(self._launch.past)}?"
+        task = self._given_task
+        if task is None:
+            task = self.typed_task = await self.push_screen_wait(TextDialog(title, "start"))
+        if task is None:
             self.exit()
-
-    async def _begin(self, task: str | None) -> None:
-        await self.push_screen(self._session)
-        self._thread = RunThread(lambda: self._start_run(task or "", self._emit, self._ask))
+            return
+        if proposal := self._launch.proposal:
+            self._launch.adopt(await self.push_screen_wait(EnvironmentDialog(proposal)))
+        self._thread = RunThread(lambda: self._launch(task, self._person.show, self._person))
         self._thread.done.add_done_callback(lambda _: self.post_message(RunOver()))
-
-    # The next two are called on the run's thread.
-
-    def _emit(self, event: events.Event | events.Progress) -> None:
-        if isinstance(event, events.ApprovalRequested):
-            self._answer = Future()
-        self.post_message(Happened(event))
-
-    async def _ask(self, request: events.ApprovalRequested) -> events.ApprovalDecided:
-        return await asyncio.wrap_future(self._answer)

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
+from contextlib import suppress
 
 from midharness.core.events import SessionEnded
 
@@ -12,15 +13,23 @@ class RunThread:
     def __init__(self, run: Callable[[], Awaitable[SessionEnded]]) -> None:
         self.done: Future[SessionEnded | None] = Future()
         self._stop: Future[None] = Future()
+        self._loop = asyncio.new_event_loop()
         self._run = run
         threading.Thread(target=self._main, name="run").start()
 
     def stop(self) -> None:
         self._stop.cancel()
 
+    def call(self, action: Callable[[], object]) -> None:
+        """Do something on the run's loop, unless the run is over."""
+        with suppress(RuntimeError):
+            self._loop.call_soon_threadsafe(action)
+
     def _main(self) -> None:
         try:
-            self.done.set_result(asyncio.run(self._until_stopped()))
+            with asyncio.Runner(loop_factory=lambda: self._loop) as runner:
+                ending = runner.run(self._until_stopped())
+            self.done.set_result(ending)
         except asyncio.CancelledError:
             self.done.set_result(None)
         except BaseException as error:

@@ -10,13 +10,15 @@ from textual.screen import Screen
 from textual.timer import Timer
 from textual.widgets import Footer, OptionList, Static
 
-from midharness.core.view import SessionView, StepView
+from midharness.core.step_view import StepView
+from midharness.core.view import SessionView
 from midharness.tui.render import status
 from midharness.tui.render.text import plain
-from midharness.tui.widgets.approval import Approval
 from midharness.tui.widgets.candidates import Candidates
+from midharness.tui.widgets.changed_files import ChangedFiles
 from midharness.tui.widgets.detail import Detail
 from midharness.tui.widgets.output import Output
+from midharness.tui.widgets.prompt import KEYS, Prompt
 from midharness.tui.widgets.step_list import StepList
 from midharness.tui.widgets.top_bar import TopBar
 from midharness.tui.widgets.welcome import Welcome
@@ -24,6 +26,7 @@ from midharness.tui.widgets.welcome import Welcome
 FRAME_SECONDS = 1 / 15
 SPINNER_SECONDS = 0.25
 LINGER_SECONDS = 2.5
+NOTICE_SECONDS = 12
 
 
 class SessionScreen(Screen[None]):
@@ -31,18 +34,20 @@ class SessionScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     VERTICAL_BREAKPOINTS = [(0, "-short"), (34, "-tall")]
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("y", "answer(True)", show=False),
-        Binding("n,escape", "answer(False)", show=False),
+        *(Binding(key, f"answer('{key}')", show=False) for key in KEYS),
+        Binding("escape", "answer('n')", show=False),
         Binding("left_square_bracket", "go(-1)", show=False),
         Binding("right_square_bracket", "go(1)", "step", key_display="[ ]"),
-        Binding("f", "follow", "latest"),
-        Binding("o", "swap_panes", "other pane"),
+        Binding("f", "follow", show=False),
+        Binding("o", "swap_panes", "pane"),
         Binding("z", "zoom", "zoom"),
     ]
 
     def __init__(self, view: SessionView, live: bool) -> None:
         super().__init__()
         self.view, self._live = view, live
+        self.paused = False
+        self._notices_read = len(view.notices)
         self._pinned: int | None = None if live else 0
         """The index of the step on show; None to follow the newest."""
         self._wants_detail: bool | None = None
@@ -55,15 +60,17 @@ class SessionScreen(Screen[None]):
         yield TopBar()
         yield Welcome()
         with Horizontal(id="body"):
-            yield StepList()
+            with Vertical(id="side"):
+                yield StepList()
+                yield ChangedFiles()
             with Vertical():
                 yield Candidates()
                 with Horizontal(id="lower"):
                     yield Detail()
                     yield Output()
-                    yield Approval()
+                    yield Prompt()
         yield Static(id="banner")
-        yield Footer(show_command_palette=False)
+        yield Footer(show_command_palette=False, compact=True)
 
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.changed())
@@ -77,11 +84,29 @@ class SessionScreen(Screen[None]):
     @property
     def step(self) -> StepView | None:
         steps = self.view.steps
+        if self.live and self.view.preparing:
+            return None
         if self._pinned is not None and steps:
             return steps[self._pinned]
         if self.live and self._lingering and steps[-1].phase == "sample":
             return steps[-2]
         return steps[-1] if steps else None
+
+    @property
+    def other_candidate(self) -> int | None:
+        """The one under the cursor, unless it is the one that was chosen."""
+        step, pointed = self.step, self.query_one(Candidates).cursor.candidate
+        return pointed if step and step.choice and step.choice.index != pointed else None
+
+    def show_notices(self) -> None:
+        """Keep the notices so far on show for a while."""
+        known = len(self.view.notices)
+
+        def read() -> None:
+            self._notices_read = known
+            self.changed()
+
+        self.set_timer(NOTICE_SECONDS, read)
 
     def linger(self) -> None:
         """A step has begun. Leave the last one's result on show for a moment, to be read."""
@@ -99,11 +124,14 @@ class SessionScreen(Screen[None]):
         self.changed()
 
     def on_key(self) -> None:
-        self.query_one(Approval).wait_for_quiet()
+        self.query_one(Prompt).wait_for_quiet()
+
+    def on_screen_resume(self) -> None:
+        self.query_one(Prompt).disarm()
 
     def on_candidates_inspected(self) -> None:
         self._wants_detail = True
-        if self.step and self.step.phase != "approve":
+        if self.step and not self.step.waiting_on:
             self._pinned = self.step.number - 1
         self._redraw()
 
@@ -111,14 +139,29 @@ class SessionScreen(Screen[None]):
         self._go_to(event.option_index)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "answer":
+            return self.query_one(Prompt).takes(str(parameters[0])) or (
+                parameters == ("c",) and self.has_class("-asking")
+            )
         if action == "follow":
             return self.live and self._pinned is not None
         if action == "swap_panes":
             return self.step is not None and self.has_class("-narrow")
         return self.step is not None or action not in ("go", "zoom")
 
-    def action_answer(self, approved: bool) -> None:
-        self.query_one(Approval).answer(approved)
+    def action_answer(self, key: str) -> None:
+        if key == "c":
+            self.on_prompt_another_wanted()
+        else:
+            self.query_one(Prompt).press(key)
+
+    def on_prompt_another_wanted(self) -> None:
+        candidates = self.query_one(Candidates)
+        pointed, self._wants_detail = candidates.cursor.candidate, None
+        self._redraw()
+        if (offered := self.query_one(Prompt).offer(pointed)) is not None:
+            candidates.point_at(offered)
+            self._redraw()
 
     def action_go(self, by: int) -> None:
         if self.step:
@@ -171,23 +214,24 @@ class SessionScreen(Screen[None]):
     def _draw_step(self, step: StepView, live: bool) -> None:
         if self._drawn is None:
             self.changed()  # The panes have no size until they have been shown once.
-        was_asking, asking = self.has_class("-asking"), live and step.phase == "approve"
+        was_asking, asking = self.has_class("-asking"), live and step.waiting_on is not None
         if asking != was_asking or (step is not self._drawn and self._pinned is None):
             self._wants_detail = None
-        has_result = asking or bool(step.commands) or step.rejected
+        has_result = asking or bool(step.commands or step.remarks) or step.rejected
         detail = not has_result if self._wants_detail is None else self._wants_detail
         self.set_class(asking, "-asking").set_class(detail, "-detail")
 
         candidates = self.query_one(Candidates)
         candidates.show(step, live)
         self.query_one(StepList).show(self.view.steps, step, live)
+        self.query_one(ChangedFiles).show(self.view.files)
         self.query_one(Detail).show(step, candidates.cursor)
         # Until a live step has output of its own, the last one's is what the model is reacting to.
-        choosing = live and step.number > 1 and not step.winner
+        choosing = live and step.number > 1 and not (step.winner or step.over)
         self.query_one(Output).show(self.view.steps[step.number - 2] if choosing else step, live)
         # A command that is out of sight cannot be approved.
         hidden = detail and self.has_class("-narrow")
-        asked = self.query_one(Approval).show(step.request if asking and not hidden else None)
+        asked = self.query_one(Prompt).show(step if asking else None, hidden)
         if asked or asking != was_asking or not (self.focused and self.focused.display):
             self._focus_main_pane()
         self._drawn = step
@@ -206,11 +250,16 @@ class SessionScreen(Screen[None]):
             return status.ending(view.ended)
         if not self.live:
             return Text("This session has no end on record: it crashed or is still going.", "dim")
-        if view.steps and view.steps[-1].phase == "approve":
+        if self.step and view.steps[-1].waiting_on:
             if self.step is not view.steps[-1]:
-                return plain("! A command is waiting for you. Press f to see it.", "bold yellow")
+                return plain("! The run is waiting for you. Press f to see it.", "bold yellow")
             if self.has_class("-narrow") and self._wants_detail:
-                return plain("! A command is waiting for you. Press o to see it.", "bold yellow")
+                return plain("! The run is waiting for you. Press o to see it.", "bold yellow")
+            if self.has_class("-short"):
+                return Text()
+        elif self.paused:
+            return plain("‖ Paused: nothing more will start. Press p to go on.", "bold yellow")
         elif self._pinned is not None:
             return Text("The run goes on while you look. Press f to follow it again.", "dim")
-        return plain(view.notices[-1], "yellow") if view.notices and not view.steps else Text()
+        unread = view.notices[self._notices_read :][-3:]
+        return plain("\n".join(notice.text for notice in unread), "yellow")

@@ -78,6 +78,8 @@ def _texts(history: History, instructions: str) -> Iterator[tuple[Literal["syste
     yield "system", instructions
     yield "user", history.task
     for turn in history.turns:
-        if turn.action:
+        if isinstance(turn, str):
+            yield "user", turn
+        elif turn.action:
             result = _in_fence("\n".join(turn.observations))
             yield "user", f"The agent ran:\n{_fenced(turn.action)}\nResult:\n{result}"

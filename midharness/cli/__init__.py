@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from midharness.cli import housekeeping, runs, sessions
+from midharness.cli import changes, housekeeping, risk, runs, sessions
 from midharness.core.errors import MidharnessError
 
 INTERRUPTED = 130
@@ -31,9 +31,14 @@ class _Commands(click.Group):
     commands=[
         runs.run,
         runs.demo,
+        runs.resume,
+        runs.fork,
+        changes.diff,
+        changes.apply,
         sessions.sessions,
         sessions.show,
         sessions.replay,
+        risk.risk,
         housekeeping.doctor,
         housekeeping.config,
         housekeeping.clean,

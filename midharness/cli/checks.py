@@ -20,7 +20,7 @@ from midharness.core.settings_sources import load_settings
 from midharness.db.database import Database
 from midharness.sandbox import engine
 from midharness.sandbox.container import DockerSandbox
-from midharness.sandbox.project import Project
+from midharness.sandbox.files.project import Project
 
 Result = Literal["ok", "warning", "failed"]
 Answer = tuple[Result, str]
@@ -76,8 +76,10 @@ def _sandbox(settings: Settings) -> Answer:
         return "warning", f"{settings.image} is not here yet; a run will try to pull it"
 
     async def run_a_command(empty: Path) -> None:
-        async with DockerSandbox.open(settings, Project(empty), lambda _: None) as sandbox:
+        bare = settings.model_copy(update={"setup": None})
+        async with DockerSandbox.open(bare, Project(empty), lambda _: None) as sandbox:
             await sandbox.run("true", settings.timeout, lambda _: None)
+            await sandbox.save(1)
 
     with TemporaryDirectory() as empty:
         asyncio.run(run_a_command(Path(empty)))

@@ -3,23 +3,29 @@
 import asyncio
 import signal
 import sys
-import termios
 from collections.abc import Callable
 from contextlib import suppress
-from typing import NoReturn
+from shlex import join
+from typing import TYPE_CHECKING, NoReturn
 
 import click
 from rich.console import Console
 
+from midharness.cli import starts
+from midharness.cli.terminal import TerminalPerson, has_terminal
 from midharness.cli.wiring import Run
 from midharness.core import events
 from midharness.core.errors import MidharnessError
-from midharness.core.protocols import EventSink
+from midharness.core.protocols import Proposal
 from midharness.tui.printer import Printer, print_json
-from midharness.tui.render import approval, status
-from midharness.tui.render.text import visible
+from midharness.tui.render import changes, status
+from midharness.tui.render.text import plain, visible
 
-EXIT_STATUSES = {"finished": 0, "limit": 3, "needs_approval": 4, "interrupted": 130}
+if TYPE_CHECKING:
+    from midharness.tui.app import GoOn
+
+EXIT_STATUSES = {"finished": 0, "error": 1, "limit": 3, "needs_approval": 4, "interrupted": 130}
+FILES_NAMED = 10
 
 
 def in_app(run: Run, task: str | None) -> NoReturn:
@@ -34,66 +40,79 @@ def in_app(run: Run, task: str | None) -> NoReturn:
     try:
         asyncio.run(main())
     finally:
+        if app.typed_task and not app.view.started:  # It is stored nowhere.
+            click.echo(f"Your task was: {visible(app.typed_task)}", err=True)
         ending = app.finish()
     if app.return_code:
         sys.exit(app.return_code)
+    if app.return_value:
+        go_on(app.return_value)
     _exit(run, ending)
 
 
+def go_on(wanted: "GoOn") -> NoReturn:
+    start, message = wanted
+    in_app(starts.resume(start, {}) if isinstance(start, str) else starts.fork(start, {}), message)
+
+
 def headless(run: Run, task: str, as_json: bool) -> NoReturn:
-    sink: EventSink = print_json if as_json else Printer(Console())
-    progress = _ProgressLines()
+    printer, progress = Printer(Console(), past=run.past), _ProgressLines()
+    person = TerminalPerson(printer.view, printed=sys.stdout.isatty() and not as_json)
 
     def display(event: events.Event | events.Progress) -> None:
         if isinstance(event, events.Preparing):
             progress.show(event)
-        sink(event)
-
-    async def ask(request: events.ApprovalRequested) -> events.ApprovalDecided | None:
-        if not (sys.stdin.isatty() and sys.stderr.isatty()):
-            return None
-        if as_json or not sys.stdout.isatty():
-            Console(stderr=True).print(approval.whole_command(request), approval.reasons(request))
-        answer = await _input("Run it? [y/N] ")
-        return events.ApprovalDecided(step=request.step, approved=answer in ("y", "yes"))
+        if as_json:
+            printer.view.apply(event)
+            print_json(event)
+        else:
+            printer(event)
 
     async def main() -> events.SessionEnded | None:
-        running = asyncio.ensure_future(run(task, display, ask))
+        running = asyncio.ensure_future(run(task, display, person))
         _on_stop_signals(running.cancel)
         with suppress(asyncio.CancelledError):
             return await running
         return None
 
-    _exit(run, asyncio.run(main()))
+    if run.proposal:
+        _propose(run, run.proposal)
+    _exit(run, asyncio.run(main()) or printer.view.ended)
+
+
+def _propose(run: Run, proposal: Proposal) -> None:
+    flags = join(["--image", proposal.image, "--setup", proposal.setup])
+    words = f"Going by {proposal.reason}, the project's tests should run with: {flags}"
+    if not has_terminal():
+        run.notices.append(words)
+        return
+    click.echo(visible(words), err=True)
+    question = "Use that from now on? The set-up runs once, with the network."
+    run.adopt(proposal if click.confirm(question, err=True) else None)
 
 
 def _exit(run: Run, ending: events.SessionEnded | None) -> NoReturn:
     if ending is None:
         raise KeyboardInterrupt
-    if ending.status == "error":
-        raise MidharnessError(ending.message)
     with suppress(OSError):  # The terminal may have been closed.
         console = Console(stderr=True, soft_wrap=True, highlight=False)
-        console.print(status.ending(ending))
-        console.print(f"See it again with: midharness replay {run.id}", style="dim")
+        if ending.status != "error":
+            console.print(status.ending(ending))
+        commands = ["replay", *["resume"] * (ending.status != "finished")]
+        with suppress(MidharnessError):
+            if pending := run.review().changes:
+                console.print(plain(f"Not yet applied: {changes.totals(pending)}"))
+                console.print(changes.listing(pending, FILES_NAMED))
+                commands = ["diff", "apply", *commands]
+        console.print(f"Next: midharness {' | '.join(commands)} {run.id}", style="dim")
+    if ending.status == "error":
+        raise MidharnessError(ending.message)
     sys.exit(EXIT_STATUSES[ending.status])
 
 
 def _on_stop_signals(stop: Callable[[], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop)
-
-
-async def _input(prompt: str) -> str:
-    loop, typed = asyncio.get_running_loop(), asyncio.Event()
-    termios.tcflush(sys.stdin, termios.TCIFLUSH)  # Nothing typed before the question answers it.
-    click.echo(prompt, nl=False, err=True)
-    loop.add_reader(sys.stdin, typed.set)
-    try:
-        await typed.wait()
-    finally:
-        loop.remove_reader(sys.stdin)
-    return sys.stdin.readline().strip().lower()
 
 
 class _ProgressLines:

@@ -35,17 +35,20 @@ def doctor(folder: Path, as_json: bool, **flags: Any) -> None:
 
 @click.command()
 @click.option("--trust", is_flag=True, help="Review the project's midharness.toml and accept it.")
+@click.option("--forget", is_flag=True, help="Forget the image and set-up chosen for the project.")
 @options.folder
 @options.settings
 @options.as_json
-def config(trust: bool, folder: Path, as_json: bool, **flags: Any) -> None:
+def config(trust: bool, forget: bool, folder: Path, as_json: bool, **flags: Any) -> None:
     """Show each setting and where it came from."""
     from midharness.core import folders
-    from midharness.core.settings_sources import load_settings
+    from midharness.core.settings_sources import forget_environment, load_settings
     from midharness.tui.render.text import visible
 
     if trust:
         _review_project_file(folder)
+    if forget:
+        forget_environment(folder)
     loaded = load_settings(folder, flags)
     rows = {
         key: {"value": value, "source": loaded.sources.get(key, "default")}
@@ -55,7 +58,7 @@ def config(trust: bool, folder: Path, as_json: bool, **flags: Any) -> None:
         click.echo(json.dumps(rows, indent=2))
     else:
         for key, row in rows.items():
-            value = "–" if row["value"] is None else json.dumps(row["value"])
+            value = "–" if row["value"] in (None, ()) else json.dumps(row["value"])
             source = click.style(visible(row["source"]), dim=key not in loaded.sources)
             click.echo(f"{key:<21} {value:<44} {source}")
         click.echo(f"\nYour settings file: {folders.user_settings_file()}")
@@ -65,17 +68,23 @@ def config(trust: bool, folder: Path, as_json: bool, **flags: Any) -> None:
 
 
 @click.command()
-def clean() -> None:
-    """Remove containers left by runs that died."""
-    from midharness.core.text import count
-    from midharness.sandbox import engine, leftovers
+@click.option("--force", is_flag=True, help="Also drop changes that were not applied; do not ask.")
+def clean(force: bool) -> None:
+    """Free disk: saved files, set-up images, and containers left by runs that died.
 
-    client = engine.connect()
-    with engine.explained("remove leftover containers"):
-        found = leftovers.find(client)
-        for container in found:
-            leftovers.remove(container)
-    click.echo(f"Removed {count(len(found), 'leftover container')}.")
+    Sessions stay and can be replayed, but not resumed, forked or applied. You are asked about each
+    that is unfinished or has changes that you have not applied.
+    """
+    from midharness.cli import cleaning, stored
+    from midharness.db.tables import SessionRow
+    from midharness.tui.render.text import task_line, visible
+
+    def may_drop(row: SessionRow, loss: str) -> bool:
+        click.echo(f"{row.id} ({task_line(row.task)[:50]}) {loss}.", err=True)
+        return force or (sys.stdin.isatty() and click.confirm("Drop its files?", err=True))
+
+    with stored.database() as database:
+        cleaning.clean(database, may_drop, lambda words: click.echo(visible(words)))
 
 
 def _review_project_file(folder: Path) -> None:

@@ -45,14 +45,30 @@ settings = _together(
     click.option("--schedule", type=_one_of("paper"), help="Which pairs are compared."),
     click.option("--seed", type=int, help="Makes the run repeatable.  [default: random]"),
     click.option("--image", metavar="NAME", help="The Docker image to work in; it needs bash."),
+    click.option("--setup", metavar="CMD", help="Prepare the image: run once, online, and cached."),
+    click.option("--env", metavar="NAME", multiple=True, help="Let this variable of yours in."),
+    click.option(
+        "--network/--no-network", default=None, help="Give every command the network, unasked."
+    ),
+    click.option(
+        "--reach", metavar="HOST", multiple=True, help="A private host that the network may reach."
+    ),
     click.option(
         "--timeout", type=float, metavar="SECONDS", help="The limit for a command.  [default: 120]"
     ),
     click.option(
         "--approve", type=_one_of("risky", "always", "never"), help="When to ask.  [default: risky]"
     ),
+    click.option("--check", metavar="CMD", help="The task is done only when this passes."),
     click.option("--max-steps", type=int, help="Stop after this many steps.  [default: 64]"),
     click.option("--max-cost", type=float, metavar="DOLLARS", help="Stop once this much is spent."),
+)
+
+include = click.option(
+    "--include",
+    metavar="PATTERN",
+    multiple=True,
+    help="Copy these files in, though they are ignored or look secret.",
 )
 
 folder = click.option(

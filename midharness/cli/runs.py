@@ -4,12 +4,15 @@ import os
 import sys
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import click
 
 from midharness.cli import options
 from midharness.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from midharness.cli.wiring import Run
 
 MAX_TASK_BYTES = 1_000_000
 DEMO_PROJECT = Path(__file__).with_name("demo_project")
@@ -23,6 +26,7 @@ DEMO_TASK = """Do these in order:
 @click.argument("task", required=False)
 @click.option("--task-file", type=click.File("rb"), help="Read the task from a file.")
 @options.folder
+@options.include
 @options.settings
 @options.display
 def run(
@@ -43,7 +47,9 @@ def run(
         task = _read_task(task_file or sys.stdin.buffer)
     if task is not None and not task.strip():
         raise UsageError('The task is empty. Say what to do, as in: midharness run "fix the tests"')
-    _start(task, folder, flags, headless, as_json)
+    from midharness.cli import starts
+
+    _show(starts.new(folder, flags), task, headless, as_json)
 
 
 @click.command()
@@ -51,29 +57,77 @@ def run(
 @options.display
 def demo(headless: bool, as_json: bool, **flags: Any) -> None:
     """Watch the embedded model do a small example task."""
+    from shutil import copytree
+    from tempfile import mkdtemp
+
+    from midharness.cli import starts
     from midharness.core.settings import DEFAULT_MODEL
 
     if not (flags["model"] or flags["base_url"]):
         flags["model"] = DEFAULT_MODEL
         flags["verifier_model"] = flags["verifier_model"] or DEFAULT_MODEL
-    _start(DEMO_TASK, DEMO_PROJECT, flags, headless, as_json)
+    # A copy, so that `apply` has somewhere harmless to write.
+    folder = copytree(DEMO_PROJECT, Path(mkdtemp(prefix="midharness-demo-")), dirs_exist_ok=True)
+    _show(starts.new(folder, flags), DEMO_TASK, headless, as_json)
 
 
-def _start(
-    task: str | None, folder: Path, flags: dict[str, Any], headless: bool, as_json: bool
+@click.command()
+@click.argument("session", default="last")
+@click.argument("message", default="")
+@options.settings
+@options.display
+def resume(session: str, message: str, headless: bool, as_json: bool, **flags: Any) -> None:
+    """Go on with SESSION, with its files as they were last saved.
+
+    MESSAGE is for the agent; a finished session needs one, as its next task.
+    """
+    from midharness.cli import starts
+    from midharness.core.view import SessionView
+
+    run = starts.resume(session, flags)
+    needs_task = not message.strip() and SessionView.of(run.past).finished
+    _show(run, None if needs_task else message, headless, as_json)
+
+
+@click.command()
+@click.argument("session")
+@click.argument("message", default="")
+@click.option("--step", type=int, required=True, help="Go back to just before this step.")
+@click.option("--candidate", type=int, help="Take this of its candidates; sample no new ones.")
+@options.settings
+@options.display
+def fork(
+    session: str,
+    message: str,
+    step: int,
+    candidate: int | None,
+    headless: bool,
+    as_json: bool,
+    **flags: Any,
 ) -> None:
-    from midharness.cli import front_ends
-    from midharness.cli.wiring import Run
-    from midharness.core.settings_sources import load_settings
+    """Start a new session from an earlier step of SESSION, which stays as it is.
 
-    run = Run(load_settings(folder, flags), folder)
+    MESSAGE is for the agent.
+    """
+    from midharness.cli import starts
+    from midharness.core.events import Fork
+
+    run = starts.fork(Fork(session=session, step=step, candidate=candidate), flags)
+    _show(run, message, headless, as_json)
+
+
+def _show(run: "Run", task: str | None, headless: bool, as_json: bool) -> None:
+    from midharness.cli import front_ends
+
     if not (headless or as_json):
         options.require_terminal("Add --headless to print the run as text.")
         front_ends.in_app(run, task)
-    elif task is None:
-        raise UsageError('A headless run needs a task, as in: midharness run --headless "fix it"')
-    else:
+    elif task is not None:
         front_ends.headless(run, task, as_json)
+    elif run.past:
+        raise UsageError(f'It has finished. Give its next task: midharness resume {run.id} "..."')
+    else:
+        raise UsageError('A headless run needs a task, as in: midharness run --headless "fix it"')
 
 
 def _read_task(file: IO[bytes]) -> str:

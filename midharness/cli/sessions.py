@@ -41,7 +41,9 @@ def sessions(limit: int | None, as_json: bool) -> None:
     for row in rows:
         figures = str(row.steps), status.tokens(row.tokens), status.dollars(row.cost)
         label = status.status_label(row.status)
-        table.add_row(row.id, _age(row.created_at), label, *figures, Text(task_line(row.task)))
+        origin = f"({row.parent_id} from step {row.fork_step}) " * bool(row.parent_id)
+        task = Text.assemble((origin, "dim"), task_line(row.task))
+        table.add_row(row.id, _age(row.created_at), label, *figures, task)
     Console().print(table)
 
 
@@ -73,22 +75,23 @@ def show(session: str, verdicts: bool, as_json: bool) -> None:
 @click.argument("session", default="last")
 def replay(session: str) -> None:
     """Step through SESSION in the app; by default, the last."""
+    from midharness.cli.stored import work_of
     from midharness.db.queries import find_session, read_view
     from midharness.tui.app import ReplayApp
 
     database = _database()
     row = find_session(database, session)
     options.require_terminal(f"Print the session with `midharness show {row.id}`.")
-    ReplayApp(read_view(database, row.id)).run()
+    if wanted := ReplayApp(read_view(database, row.id), lambda: work_of(row.id)).run():
+        from midharness.cli.front_ends import go_on
+
+        go_on(wanted)
 
 
 def _database() -> "Database":
-    from midharness.core.folders import data_folder
-    from midharness.db.database import Database
+    from midharness.cli.stored import database
 
-    database = Database(data_folder())
-    click.get_current_context().call_on_close(database.close)
-    return database
+    return click.get_current_context().with_resource(database())
 
 
 def _age(then: datetime) -> str:

@@ -2,83 +2,101 @@
 
 import asyncio
 import secrets
-from contextlib import closing
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
-from midharness.core import assembly, events, folders
+from midharness.cli import stored
+from midharness.core import assembly, events
 from midharness.core.agent import Agent
-from midharness.core.errors import MidharnessError, UsageError
-from midharness.core.protocols import Approver, EventSink, Sandbox
-from midharness.core.settings_sources import LoadedSettings
-from midharness.core.text import count, well_formed
-from midharness.core.view import Journal
-from midharness.db.database import Database
-from midharness.db.recorder import Recorder
+from midharness.core.errors import MidharnessError
+from midharness.core.protocols import EventSink, Person, Proposal, Review
+from midharness.core.settings import Settings
+from midharness.core.settings_sources import remember_environment
+from midharness.core.text import well_formed
+from midharness.core.view import FilesView, Journal
+from midharness.db.recorder import Recorder, marked_running
 from midharness.sandbox.container import DockerSandbox
-from midharness.sandbox.project import Project
-
-WITHHELD_NAMED = 5
+from midharness.sandbox.files.project import Project
 
 
+@dataclass
 class Run:
-    """Making one checks the settings and the project; calling it does the task."""
+    """Making one checks the settings; calling it does the work."""
 
-    def __init__(self, loaded: LoadedSettings, folder: Path) -> None:
-        self.id = secrets.token_hex(4)
-        self._settings = loaded.settings
-        if self._settings.seed is None:
-            self._settings = self._settings.model_copy(update={"seed": secrets.randbelow(100_000)})
-        assembly.check(self._settings)
-        try:
-            self._project = Project.scan(folder)
-        except OSError as error:
-            raise UsageError(f"Cannot read the project: {error}. Fix or ignore it.") from None
-        self._notices = [loaded.warning, _withheld_notice(self._project.withheld)]
+    settings: Settings
+    source: Project | FilesView
+    past: list[events.Event] = field(default_factory=list)
+    id: str = field(default_factory=lambda: secrets.token_hex(4))
+    opening: events.SessionStarted | None = None
+    """Given for a fork, whose task is its parent's."""
+    notices: list[str] = field(default_factory=list)
+    proposal: Proposal | None = None
+    _adopted: Proposal | None = None
 
-    async def __call__(
-        self, task: str, display: EventSink, approver: Approver
-    ) -> events.SessionEnded:
-        task = well_formed(task.strip())
-        with (
-            closing(Database(folders.data_folder())) as database,
-            closing(Recorder(database, self.id)) as recorder,
-        ):
-            journal = Journal(recorder, display)
-            async with DockerSandbox.open(self._settings, self._project, journal) as sandbox:
-                self._announce(task, journal)
+    def __post_init__(self) -> None:
+        assembly.check(self.settings)
+
+    def adopt(self, environment: Proposal | None) -> None:
+        image, setup, _ = self._adopted = environment or Proposal(self.settings.image, "")
+        self.settings = self.settings.model_copy(update={"image": image, "setup": setup or None})
+
+    def review(self) -> Review:
+        return stored.work_of(self.id)
+
+    async def __call__(self, task: str, display: EventSink, person: Person) -> events.SessionEnded:
+        """For a session that goes on, `task` is a message to the agent, and may be empty."""
+        task, is_fresh = well_formed(task.strip()), isinstance(self.source, Project)
+        if task and not is_fresh:
+            person.controls.send(task)
+        with stored.database() as database, marked_running(database, self.id):
+            recorder = Recorder(database, self.id, new=is_fresh or self.opening is not None)
+            journal = Journal(recorder, display, past=self.past)
+            async with DockerSandbox.open(self.settings, self.source, journal) as sandbox:
+                # Only now, so that an answer that does not work is asked for again.
+                if self._adopted and isinstance(self.source, Project):
+                    remember_environment(self.source.root, self._adopted.image, self._adopted.setup)
+                for event in self._opening_events(task, sandbox):
+                    journal(event)
                 try:
-                    ending = await self._work(task, sandbox, approver, journal)
+                    await self._work(sandbox, person, journal)
                 except MidharnessError as error:
-                    ending = events.SessionEnded(status="error", message=str(error))
+                    journal(events.SessionEnded(status="error", message=well_formed(str(error))))
                 except asyncio.CancelledError:
-                    ending = events.SessionEnded(status="interrupted", message="Stopped by you.")
-                journal(ending)
-                return ending
+                    if not journal.view.ended:
+                        journal(
+                            events.SessionEnded(status="interrupted", message="Stopped by you.")
+                        )
+                assert journal.view.ended
+                return journal.view.ended
 
-    def _announce(self, task: str, journal: Journal) -> None:
-        journal(
-            events.SessionStarted(
-                id=self.id,
-                task=task,
-                model=self._settings.model,
-                project=well_formed(str(self._project.root)),
-                settings=self._settings.model_dump(),
+    def _opening_events(self, task: str, sandbox: DockerSandbox) -> Iterator[events.Event]:
+        settings = self.settings.model_dump()
+        if isinstance(self.source, Project):
+            project, model = well_formed(str(self.source.root)), self.settings.model
+            yield events.SessionStarted(
+                id=self.id, task=task, model=model, project=project, settings=settings
             )
+            for text in self.source.notices:
+                yield events.Notice(text=well_formed(text), lasting=True)
+        else:
+            if self.opening:
+                yield self.opening
+            yield events.Resumed(settings=settings, restored=True)
+            if self.opening and (fork := self.opening.fork) and fork.candidate is not None:
+                yield events.CandidateChosen(step=fork.step, index=fork.candidate)
+        yield sandbox.copied
+        yield from (events.Notice(text=well_formed(text)) for text in self.notices if text)
+
+    async def _work(self, sandbox: DockerSandbox, person: Person, journal: Journal) -> None:
+        assert journal.view.started
+        files = [*map(well_formed, sandbox.origin.top_level)]
+        history = assembly.opening_history(
+            self.settings, journal.view.started.task, files, sandbox.guide
         )
-        for notice in filter(None, self._notices):
-            journal(events.Notice(text=well_formed(notice)))
-
-    async def _work(
-        self, task: str, sandbox: Sandbox, approver: Approver, journal: Journal
-    ) -> events.SessionEnded:
-        files = [*map(well_formed, self._project.top_level)]
-        history = assembly.opening_history(self._settings, task, files)
-        async with assembly.open_selector(self._settings, journal) as selector:
-            return await Agent(self._settings, history, selector, sandbox, approver, journal).run()
-
-
-def _withheld_notice(paths: list[str]) -> str:
-    if not paths:
-        return ""
-    named = ", ".join(paths[:WITHHELD_NAMED]) + ", …" * (len(paths) > WITHHELD_NAMED)
-    return f"Left out of the container, as {count(len(paths), 'likely secret')}: {named}"
+        async with assembly.open_selector(self.settings, journal) as selector:
+            agent = Agent(self.settings, history, selector, sandbox, person, journal)
+            journal(ending := await agent.run())
+            # The container stays for a follow-up, so that its servers do too.
+            while ending.status != "error" and await person.stays():
+                journal(events.Resumed(settings=self.settings.model_dump(), restored=False))
+                journal(ending := await agent.run())

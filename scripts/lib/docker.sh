@@ -66,7 +66,8 @@ client.api.timeout = 30; client.images.get_registry_data(source)" 2>/dev/null &&
   say "No image registry answers; building the sandbox image from Debian's packages (about a minute)"
   local folder
   folder=$(mktemp -d)
-  mmdebstrap --variant=apt --include=python3,python-is-python3,python3-pytest,git,procps,ca-certificates \
+  mmdebstrap --variant=apt --include=python3,python-is-python3,python3-pip,python3-pytest,git,procps,ca-certificates \
+    --customize-hook='rm -f "$1"/usr/lib/python3*/EXTERNALLY-MANAGED' \
     bookworm "$folder/root.tar" >&2 ||
     die "The image could not be built. Load any image that has bash, and tag it $IMAGE."
   with_client "client.api.import_image_from_file(sys.argv[1], repository='$IMAGE', changes=[

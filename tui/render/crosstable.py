@@ -8,8 +8,8 @@ from rich.style import Style
 from rich.text import Text
 
 from midharness.core.selection.results import Comparison, Standing
+from midharness.core.step_view import StepView
 from midharness.core.text import count
-from midharness.core.view import StepView
 from midharness.tui.render.text import fitted, one_line
 
 NARROWEST_COMMAND = 16
@@ -86,12 +86,13 @@ class Crosstable:
         return left + self._cell_width * (self.columns.index(cell.opponent) + 1), y
 
     def _candidate(self, row: int) -> Text:
-        won = self.step.winner is not None and self.step.winner.index == row
+        won = self.step.choice is not None and self.step.choice.index == row
+        passed_over = self.step.winner is not None and self.step.winner.index == row
         pivot = self._judgement is not None and row in self._judgement.pivots
         draws = 1 + [*self._merged.values()].count(row)
         badge = f" ×{draws}" if draws > 1 else ""
         text = Text.assemble(
-            (" ▶" if won else "  ", "green"),
+            (" ▶" if won else " ▷" if passed_over else "  ", "green"),
             (" ◆" if pivot else "  ", "magenta"),
             (f"{row:>2} ", "" if won else "dim"),
             fitted(self._words(row), self._command_width - len(badge)),

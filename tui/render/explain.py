@@ -3,8 +3,8 @@
 from rich.text import Text
 
 from midharness.core.selection.results import Comparison
+from midharness.core.step_view import JudgementView, StepView
 from midharness.core.text import clip, count
-from midharness.core.view import JudgementView, StepView
 from midharness.tui.render.text import one_line, plain, shell
 
 CLOSE_CALL = 0.05
@@ -23,8 +23,12 @@ def why(step: StepView, live: bool = False) -> Text:
     """One line: what is going on, or why the winner won."""
     judgement = step.judgement
     if not (judgement and judgement.ranking):
-        return Text(_UNDER_WAY[step.phase] if live else "No choice was made.", "italic")
+        return Text(_UNDER_WAY.get(step.phase if live else "", "No choice was made."), "italic")
     winner = judgement.ranking.winner
+    if step.overruled:
+        return Text.assemble(
+            (f"You chose #{step.chosen}", "bold green"), f" over the winner, #{winner}."
+        )
     match judgement.ranking.basis:
         case "nothing_valid":
             return _doubt("No sample held a valid action, so nothing ran.")

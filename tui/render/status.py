@@ -2,10 +2,10 @@
 
 from rich.text import Text
 
-from midharness.core.events import Outcome, SessionEnded
+from midharness.core.events import CommandStarted, MessageSent, Outcome, SessionEnded
 from midharness.core.models.protocol import Usage
 from midharness.core.selection.schedules import PaperSchedule
-from midharness.core.view import Phase, StepView
+from midharness.core.step_view import Phase, StepView
 from midharness.tui.render.text import one_line, plain
 
 STATUS_LOOKS = {
@@ -25,6 +25,7 @@ _PHASE_NAMES: dict[Phase, str] = {
     "pivot": "Pivots",
     "approve": "Approve",
     "run": "Run",
+    "ask": "Ask",
 }
 
 
@@ -60,27 +61,43 @@ def result(outcome: Outcome | None, live: bool) -> Text:
     if outcome is None:
         return Text("● running", "cyan") if live else Text("? outcome unknown", "yellow")
     words = "timed out" if outcome.timed_out else f"exit {outcome.exit_status}"
+    words = "interrupted" if outcome.interrupted else words
     symbol, colour = ("✗", "red") if outcome.exit_status else ("✓", "green")
     took = f"{outcome.seconds:.1f} s" if outcome.seconds >= 1 else f"{outcome.seconds * 1e3:.0f} ms"
     return Text.assemble((f"{symbol} {words}", colour), (f" · {took}", "dim"))
 
 
+def command_label(started: CommandStarted) -> Text:
+    """What goes before a command that runs."""
+    kinds = ["check"] * (started.call is None) + ["network"] * started.network
+    return Text.assemble(*((f"[{kind}] ", "magenta") for kind in kinds), ("$ ", "bold green"))
+
+
+def remark(message: MessageSent) -> Text:
+    speaker = "You" if message.by == "user" else "The model was told"
+    return Text.assemble((f"{speaker}: ", "bold blue"), plain(message.text))
+
+
 def step_symbol(step: StepView, live: bool) -> Text:
-    if step.phase == "approve":
+    if step.waiting_on:
         return Text("!", "bold yellow")
     if step.phase != "done":
         return Text("●", "cyan") if live else Text("?", "yellow")
     if not step.commands:
         return Text("⊘", "yellow")
-    failed = any(command.outcome and command.outcome.exit_status for command in step.commands)
+    outcomes = [command.outcome for command in step.last_attempts.values()]
+    if None in outcomes:
+        return Text("?", "yellow")
+    failed = any(outcome and outcome.exit_status for outcome in outcomes)
     return Text("✗", "red") if failed else Text("✓", "green")
 
 
 def step_label(step: StepView, live: bool) -> Text:
-    if step.winner and step.winner.action:
-        words = Text(one_line(step.winner.action.text), "strike dim" if step.rejected else "")
+    if step.action:
+        dropped = step.phase == "done" and not step.commands
+        words = Text(one_line(step.action.text), "strike dim" if dropped else "")
     else:
-        waiting = "choosing…" if live else "no choice made"
+        waiting = "choosing…" if live and not step.over else "no choice made"
         words = Text("no valid action" if step.winner else waiting, "dim italic")
     label = Text.assemble(step_symbol(step, live), (f" {step.number:>2} ", "dim"), words)
     label.no_wrap, label.overflow = True, "ellipsis"
@@ -96,16 +113,18 @@ def phase_trail(step: StepView, spinner: str) -> Text:
             phases = ["sample", "ring", "pivot"]
         elif step.samples > 1:
             phases = ["sample", "all"]
-    if step.request:
+    if step.request or step.decision:
         phases.append("approve")
-    if step.phase != "done" or step.commands:
+    if step.phase not in ("done", "ask") or step.commands:
         phases.append("run")
+    if step.phase == "ask":
+        phases.append("ask")
     now = phases.index(step.phase) if step.phase in phases else len(phases)
     parts = []
     for index, phase in enumerate(phases):
         name = _PHASE_NAMES[phase]
         if index == now:
-            colour = "yellow" if phase == "approve" else "cyan"
+            colour = "yellow" if step.waiting_on else "cyan"
             parts.append(Text(f"{spinner} {name}{_progress(step)}", f"bold {colour}"))
         elif phase == "approve" and step.rejected:
             parts.append(Text("⊘ Rejected", "yellow"))

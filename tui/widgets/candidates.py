@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
-from midharness.core.view import StepView
+from midharness.core.step_view import StepView
 from midharness.tui.render import explain
 from midharness.tui.render.crosstable import Cell, Crosstable
 
@@ -23,7 +23,7 @@ class Candidates(Widget, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"candidates--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1, 0)", show=False),
-        Binding("down,j", "move(1, 0)", "inspect", key_display="↑↓←→"),
+        Binding("down,j", "move(1, 0)", "inspect", key_display="↑↓"),
         Binding("left,h", "move(0, -1)", show=False),
         Binding("right,l", "move(0, 1)", show=False),
     ]
@@ -49,8 +49,8 @@ class Candidates(Widget, can_focus=True):
         step, chosen = self._table.step, self._chosen
         if chosen and chosen.candidate in self._table.rows:
             return chosen
-        if step.winner:
-            return Cell(step.winner.index)
+        if step.choice:
+            return Cell(step.choice.index)
         if step.judgement and step.judgement.comparisons:
             return Cell(step.judgement.comparisons[-1].a, step.judgement.comparisons[-1].b)
         return Cell(self._table.rows[0])
@@ -66,6 +66,9 @@ class Candidates(Widget, can_focus=True):
         self.query_one("#why", Static).update(explain.why(step, live))
         self.border_title = f"Candidates · {table.summary}"
         self.border_subtitle = table.legend
+
+    def point_at(self, candidate: int) -> None:
+        self._chosen = Cell(candidate)
 
     def action_move(self, down: int, right: int) -> None:
         if (table := self._table) is None:

@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.containers import VerticalScroll
 from textual.widgets import Static
 
-from midharness.core.view import StepView
+from midharness.core.step_view import StepView
 from midharness.tui.render import explain
 from midharness.tui.render.crosstable import Cell
 
@@ -29,7 +29,7 @@ class Detail(VerticalScroll):
 def _describe(step: StepView, cell: Cell) -> tuple[str, Text]:
     own, other = cell
     if other is None or other == own or step.judgement is None:
-        selected = " · selected" if step.winner and step.winner.index == own else ""
+        selected = " · selected" if step.choice and step.choice.index == own else ""
         return f"Candidate #{own}{selected}", explain.candidate_detail(step, own)
     if comparison := step.judgement.between(own, other):
         return explain.verdict_title(comparison), explain.verdict_detail(step, comparison)

@@ -3,7 +3,7 @@
 from rich.text import Text
 from textual.widgets import OptionList
 
-from midharness.core.view import StepView
+from midharness.core.step_view import StepView
 from midharness.tui.render.status import step_label
 
 

@@ -7,7 +7,9 @@ from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.widgets import Static
 
-from midharness.core.view import SessionView, StepView
+from midharness.core.step_view import StepView
+from midharness.core.text import count
+from midharness.core.view import SessionView
 from midharness.tui.render import status
 from midharness.tui.render.text import one_line, task_line
 
@@ -33,15 +35,17 @@ class TopBar(VerticalGroup):
     def show(self, view: SessionView, step: StepView | None, live: bool) -> None:
         if view.started:
             self._set("task", Text(task_line(view.started.task)))
-            seed = view.started.settings.get("seed")
+            seed = view.settings.get("seed")
             verifier = f" · {step.judgement.started.verifier}" if step and step.judgement else ""
-            self._set("model", Text(one_line(f"{view.started.model}{verifier} · seed {seed}")))
+            model = view.settings.get("model", view.started.model)
+            self._set("model", Text(one_line(f"{model}{verifier} · seed {seed}")))
         if step is None:
             return
         place = f"step {step.number} of {len(view.steps)}"
+        if changed := len(view.files.changes):
+            place += f" · ±{count(changed, 'file')}"
         self._set("figures", Text(f"{place} · {status.spending(view.usage)}"))
-        waiting = step.phase == "approve"
-        spinner = "!" if waiting else next(self._spinner) if live else "■"
+        spinner = "!" if step.waiting_on else next(self._spinner) if live else "■"
         self._set("phases", status.phase_trail(step, spinner))
         end = min(max(step.number + 2, STEPS_IN_STRIP), len(view.steps))
         strip = (

@@ -1,0 +1,31 @@
+"""What a person can do to a run without being asked. Use it on the run's event loop."""
+
+import asyncio
+
+
+class Controls:
+    def __init__(self) -> None:
+        self.unpaused = asyncio.Event()
+        self.interrupted = asyncio.Event()
+        self.has_messages = asyncio.Event()
+        self._messages: list[str] = []
+        self.unpaused.set()
+
+    def pause(self, paused: bool) -> None:
+        """A paused run starts no step and no action."""
+        if paused:
+            self.unpaused.clear()
+        else:
+            self.unpaused.set()
+
+    def interrupt(self) -> None:
+        self.interrupted.set()
+
+    def send(self, text: str) -> None:
+        self._messages.append(text)
+        self.has_messages.set()
+
+    def take_messages(self) -> list[str]:
+        messages, self._messages = self._messages, []
+        self.has_messages.clear()
+        return messages

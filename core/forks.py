@@ -1,0 +1,41 @@
+"""What a fork shares with its parent."""
+
+from collections.abc import Iterable, Iterator
+
+from midharness.core import events
+from midharness.core.errors import UsageError
+from midharness.core.view import SessionView
+
+_SELECTION = (events.StepStarted, events.CandidateSampled, events.JudgementEvent)
+
+
+def inherited(parent: Iterable[events.Event], fork: events.Fork) -> Iterator[events.Event]:
+    reached = False
+    for event in parent:
+        if isinstance(event, events.StepEvent):
+            reached |= event.step >= fork.step
+            offers_candidate = fork.candidate is not None and isinstance(event, _SELECTION)
+            shared = event.step < fork.step or (event.step == fork.step and offers_candidate)
+        elif isinstance(event, events.PromptExtended | events.ChangesApplied):
+            # What was applied is in the user's project, whichever step the fork goes back to.
+            shared = True
+        else:
+            shared = not (reached or isinstance(event, events.SessionStarted | events.SessionEnded))
+        if shared:
+            yield event
+
+
+def check(parent: SessionView, fork: events.Fork, running: bool) -> None:
+    last = len(parent.steps) + (fork.candidate is None and not running)
+    if not 1 <= fork.step <= last:
+        raise UsageError(f"There is no step {fork.step} to fork from. Give --step 1 to {last}.")
+    earlier = parent.steps[: fork.step - 1]
+    if running and earlier and earlier[-1].commands and not earlier[-1].saved:
+        raise UsageError(f"Step {fork.step - 1} is still being saved. Try again in a moment.")
+    if fork.candidate is None:
+        return
+    step = parent.steps[fork.step - 1]
+    valid = [index for index, c in sorted(step.candidates.items()) if c.action and step.winner]
+    if fork.candidate not in valid:
+        choices = f"Choose from {', '.join(map(str, valid))}" if valid else "Leave --candidate out"
+        raise UsageError(f"Step {fork.step} has no candidate {fork.candidate} to run. {choices}.")

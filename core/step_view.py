@@ -1,0 +1,181 @@
+"""The state of one step, folded from its events."""
+
+from dataclasses import dataclass, field
+from typing import Literal
+
+from midharness.core import events
+from midharness.core.actions import Action, Call
+from midharness.core.selection import scoring
+from midharness.core.selection.results import Comparison, Ranking, Standing
+
+Phase = Literal["sample", "all", "ring", "pivot", "approve", "run", "ask", "done"]
+
+
+@dataclass
+class JudgementView:
+    started: events.JudgementStarted
+    entrants: list[int] = field(default_factory=list)
+    merged: dict[int, int] = field(default_factory=dict)
+    """For each duplicate, the entrant that stands for it."""
+    stages: list[events.StageStarted] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)
+    ranking: Ranking | None = None
+
+    def apply(self, event: events.JudgementEvent) -> None:
+        match event:
+            case events.CandidateEntered(merged_into=int(twin)):
+                self.merged[event.index] = twin
+            case events.CandidateEntered():
+                self.entrants.append(event.index)
+            case events.StageStarted():
+                self.stages.append(event)
+            case events.Compared():
+                self.comparisons.append(event.comparison)
+            case events.Selected():
+                self.ranking = event.ranking
+
+    @property
+    def standings(self) -> tuple[Standing, ...]:
+        """The result, or the table so far."""
+        if self.ranking:
+            return self.ranking.standings
+        return scoring.standings(self.entrants, self.comparisons, self.started.seed)
+
+    @property
+    def pivots(self) -> set[int]:
+        return {pivot for stage in self.stages for pivot in stage.pivots}
+
+    @property
+    def pairs(self) -> list[tuple[int, int]]:
+        return [pair for stage in self.stages for pair in stage.pairs]
+
+    def between(self, one: int, other: int) -> Comparison | None:
+        return next((c for c in self.comparisons if {c.a, c.b} == {one, other}), None)
+
+    @property
+    def favoured_position(self) -> Literal["A", "B"] | None:
+        """The position that won every call, if one did and that leaves the result in doubt."""
+        verdicts = [c.verdict for c in self.comparisons if c.verdict.preference is not None]
+        leans = [call.prefers_first_shown or 0 for verdict in verdicts for call in verdict.calls]
+        # Asking in both orders cancels the bias; any preference that is left is real.
+        real = any(len(v.calls) > 1 and abs((v.preference or 0) - 0.5) > 0.001 for v in verdicts)
+        if real or len(leans) < 2:
+            return None
+        return "A" if min(leans) > 0.5 else "B" if max(leans) < 0.5 else None
+
+
+@dataclass
+class CommandView:
+    started: events.CommandStarted
+    output: list[str] = field(default_factory=list)
+    outcome: events.Outcome | None = None
+
+
+@dataclass
+class StepView:
+    number: int
+    samples: int
+    drafts: dict[int, str] = field(default_factory=dict)
+    candidates: dict[int, events.CandidateSampled] = field(default_factory=dict)
+    judgements: dict[int, JudgementView] = field(default_factory=dict)
+    chosen: int | None = None
+    """The candidate that a person chose, if one did."""
+    request: events.ApprovalRequested | None = None
+    decision: events.ApprovalDecided | None = None
+    waiting_on: events.ApprovalRequested | events.Asked | None = None
+    commands: list[CommandView] = field(default_factory=list)
+    saved: events.FilesSaved | None = None
+    files_lost: bool = False
+    """The run died before this step's snapshot, and went on without it."""
+    over: bool = False
+    """The session has moved on, however far this step got."""
+    remarks: list[events.MessageSent] = field(default_factory=list)
+    """What the model was told between this step and the next."""
+
+    def apply(self, event: events.StepEvent) -> None:
+        match event:
+            case events.CandidateGrew():
+                self.drafts[event.index] = event.text
+            case events.CandidateSampled():
+                self.drafts.pop(event.index, None)
+                self.candidates[event.index] = event
+            case events.JudgementStarted():
+                self.judgements[event.judgement] = JudgementView(event)
+            case events.JudgementEvent():
+                self.judgements[event.judgement].apply(event)
+            case events.CandidateChosen():
+                self.chosen = event.index
+            case events.ApprovalRequested():
+                self.request, self.decision, self.waiting_on = event, None, event
+            case events.ApprovalDecided():
+                self.decision, self.waiting_on = event, None
+                self.chosen = self.chosen if event.candidate is None else event.candidate
+            case events.Asked():
+                self.waiting_on = event
+            case events.Answered():
+                self.waiting_on = None
+            case events.CommandStarted():
+                self.commands.append(CommandView(event))
+            case events.OutputArrived():
+                self.commands[-1].output.append(event.text)
+            case events.CommandFinished():
+                self.commands[-1].outcome = event.outcome
+            case events.FilesSaved():
+                self.saved = event
+
+    @property
+    def judgement(self) -> JudgementView | None:
+        """The one that chose what ran."""
+        return self.judgements.get(0)
+
+    @property
+    def winner(self) -> events.CandidateSampled | None:
+        """The verifier's choice."""
+        ranking = self.judgement and self.judgement.ranking
+        return self.candidates[ranking.winner] if ranking else None
+
+    @property
+    def choice(self) -> events.CandidateSampled | None:
+        """The winner, unless a person chose another."""
+        return self.winner if self.chosen is None else self.candidates[self.chosen]
+
+    @property
+    def overruled(self) -> bool:
+        return self.choice is not self.winner
+
+    @property
+    def edited(self) -> str | None:
+        return self.decision.edited if self.decision else None
+
+    @property
+    def action(self) -> Action | None:
+        """What runs, if anything does."""
+        if self.edited:
+            return Action(calls=(Call(arguments={"command": self.edited}),))
+        return self.choice.action if self.choice else None
+
+    @property
+    def rejected(self) -> bool:
+        return self.decision is not None and not self.decision.approved
+
+    @property
+    def undone(self) -> bool:
+        """An action was chosen, and has neither been refused nor begun."""
+        return self.action is not None and not (self.rejected or self.commands)
+
+    @property
+    def last_attempts(self) -> dict[int | None, CommandView]:
+        """For each call that was begun, and the check, its latest run."""
+        return {command.started.call: command for command in self.commands}
+
+    @property
+    def phase(self) -> Phase:
+        if self.over:
+            return "done"
+        if not self.winner:
+            stages = self.judgement.stages if self.judgement else []
+            return stages[-1].stage if stages else "sample"
+        if self.waiting_on:
+            return "ask" if isinstance(self.waiting_on, events.Asked) else "approve"
+        running = any(command.outcome is None for command in self.commands)
+        return "run" if self.undone or running else "done"

@@ -1,0 +1,70 @@
+"""The three ways to come by a run: afresh, by resuming, and by forking."""
+
+import secrets
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from midharness.cli import stored
+from midharness.cli.wiring import Run
+from midharness.core import events, forks
+from midharness.core.errors import UsageError
+from midharness.core.settings_sources import ENVIRONMENT_KEYS, load_settings, stored_settings
+from midharness.core.view import SessionView
+from midharness.db.queries import find_session, read_events
+from midharness.db.recorder import is_running
+from midharness.sandbox.files.project import Project
+from midharness.sandbox.proposal import propose
+
+REBUILT = "The files, directory and exports are back as they were. Running processes are not."
+
+
+def new(folder: Path, flags: dict[str, Any]) -> Run:
+    loaded = load_settings(folder, flags)
+    settings = loaded.settings
+    if settings.seed is None:
+        settings = settings.model_copy(update={"seed": secrets.randbelow(100_000)})
+    return Run(
+        settings,
+        Project.scan(folder, settings.include),
+        notices=[loaded.warning],
+        proposal=None if loaded.has_environment else propose(folder),
+    )
+
+
+def resume(reference: str, flags: dict[str, Any]) -> Run:
+    view, past, running = _read(reference)
+    assert view.started
+    if running:
+        raise UsageError(f"Session {view.started.id} is running. Stop it first, or fork it.")
+    return replace(_continuing(view, past, flags), id=view.started.id)
+
+
+def fork(wanted: events.Fork, flags: dict[str, Any]) -> Run:
+    view, past, running = _read(wanted.session)
+    assert view.started
+    wanted = wanted.model_copy(update={"session": view.started.id})
+    forks.check(view, wanted, running)
+    run = _continuing(view, [*forks.inherited(past, wanted)], flags)
+    update = {"id": run.id, "fork": wanted, "model": run.settings.model}
+    run.opening = view.started.model_copy(update=update | {"settings": run.settings.model_dump()})
+    return run
+
+
+def _read(reference: str) -> tuple[SessionView, list[events.Event], bool]:
+    with stored.database() as database:
+        session_id = find_session(database, reference).id
+        running = is_running(database, session_id)
+        past = [*read_events(database, session_id)]
+    view = SessionView.of(past)
+    if view.files.dropped or not view.files.copied:
+        raise UsageError(f"Session {session_id} has no saved files to go on from. Start a new run.")
+    return view, past, running
+
+
+def _continuing(view: SessionView, past: list[events.Event], flags: dict[str, Any]) -> Run:
+    files = SessionView.of(past).files
+    files.copied = view.files.copied
+    if files.copied and any(flags.get(key) is not None for key in ENVIRONMENT_KEYS):
+        files.copied = files.copied.model_copy(update={"image": ""})
+    return Run(stored_settings(view.settings, flags), files, past, notices=[REBUILT])

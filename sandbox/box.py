@@ -1,0 +1,121 @@
+"""One locked-down container and its shell. Every call blocks."""
+
+import os
+import threading
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+
+import docker
+from docker.errors import DockerException
+
+from midharness.core.errors import SandboxError
+from midharness.core.events import Outcome
+from midharness.core.settings import DEFAULT_IMAGE, WORKSPACE, Settings
+from midharness.sandbox import engine, leftovers
+from midharness.sandbox.channel import Channel, ChannelClosedError
+from midharness.sandbox.network.gateway import Gateway
+from midharness.sandbox.shell import Shell
+from midharness.sandbox.variables import Variables
+
+# Enough for package managers and for killing a command that changed its user.
+CAPABILITIES = ["CHOWN", "DAC_OVERRIDE", "FOWNER", "KILL", "SETGID", "SETUID"]
+
+START_SECONDS = 20
+
+ENVIRONMENT = {
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "EDITOR": "false",
+    "VISUAL": "false",
+    "GIT_EDITOR": "false",
+    "GIT_TERMINAL_PROMPT": "0",
+    "DEBIAN_FRONTEND": "noninteractive",
+    "PYTHONUNBUFFERED": "1",
+    "TERM": "dumb",
+    "LANG": "C.UTF-8",
+}
+
+
+class Box:
+    """It lasts until `stack` is closed."""
+
+    def __init__(
+        self, stack: ExitStack, client: docker.DockerClient, image: str, settings: Settings
+    ) -> None:
+        self.client, self._settings = client, settings
+        self._variables = Variables({name: os.environ[name] for name in settings.env})
+        self._gateway: Gateway | None = None
+        with engine.explained(f"start a container from {settings.image}"):
+            memory = f"{settings.memory_mb}m"
+            self.container = engine.create(
+                client,
+                image,
+                entrypoint=["bash", "--noprofile", "--norc", "-s"],
+                environment=ENVIRONMENT,
+                network_mode="none",
+                cap_add=CAPABILITIES,
+                mem_limit=memory,
+                memswap_limit=memory,
+                pids_limit=settings.max_processes,
+            )
+            stack.callback(leftovers.discard, self.container)
+            # Attached first: from then on, the container ends whenever this process does.
+            self.channel = stack.enter_context(closing(Channel.attach(self.container)))
+            self._shell = Shell(self.channel, WORKSPACE)
+            self.owner = self._boot()
+        self._online = stack.enter_context(ExitStack())
+
+    @property
+    def shell_state(self) -> str:
+        """A script that restores the shell. The user's variables are not in it."""
+        return self._variables.removed_from(self._shell.state)
+
+    def start_shell(self, state: str) -> None:
+        self._shell.restart(f"{state}\n{self._variables.exports}")
+        self.run(":", START_SECONDS, lambda _: None)  # To learn which directory it is in.
+
+    def run(
+        self,
+        command: str,
+        timeout: float,
+        on_output: Callable[[str], None],
+        network: bool = False,
+        stop: threading.Event | None = None,
+    ) -> Outcome:
+        def pass_on(text: str) -> None:
+            on_output(self._variables.masked(text))
+
+        try:
+            gateway = self._connect() if network else None
+            variables = gateway.variables if gateway else {}
+            outcome = self._shell.run(command, timeout, pass_on, variables, stop)
+        finally:
+            if not self._settings.network:
+                self._disconnect()
+        note = gateway.take_note() if gateway else ""
+        return outcome.model_copy(update={"note": f"{outcome.note} {note}".strip()})
+
+    def _connect(self) -> Gateway:
+        if not (self._gateway and self._gateway.alive):
+            self._disconnect()
+            engine.ensure_image(self.client, DEFAULT_IMAGE, lambda _: None)
+            shell = 0 if self._settings.network else self._shell.process_id()
+            opening = Gateway.open(self.client, self.container, shell, self._settings.reach)
+            self._gateway = self._online.enter_context(opening)
+        return self._gateway
+
+    def _disconnect(self) -> None:
+        self._online.close()
+        self._gateway = None
+
+    def _boot(self) -> tuple[int, int]:
+        try:
+            self.container.start()
+            return self._shell.boot()
+        except (DockerException, ChannelClosedError) as error:
+            if isinstance(error, DockerException) and "bash" not in str(error):
+                raise
+            raise SandboxError(
+                f"The image {self._settings.image} has no working bash, which the agent's shell "
+                "needs. Install bash in it, or choose another with --image."
+            ) from None

@@ -1,0 +1,148 @@
+"""Put stored files into a container, and store what has changed in it since. Every call blocks."""
+
+import os
+import re
+import tarfile
+import tempfile
+from collections.abc import Callable, Iterable, Mapping
+from shlex import join
+
+from midharness.core import folders
+from midharness.core.errors import SandboxError, StoreError
+from midharness.core.settings import WORKSPACE
+from midharness.core.text import listed, well_formed
+from midharness.sandbox import archives, engine
+from midharness.sandbox.box import Box
+from midharness.sandbox.files.project import MAX_BYTES
+from midharness.sandbox.files.store import FileStore
+from midharness.sandbox.files.tree import PROJECT_PREFIX, Entry, Layer, Origin
+from midharness.sandbox.side_shell import SideShell, each_of
+
+ATTEMPTS = 3
+GIT_SECONDS = 600
+
+# A line for each file, with its mode, size and time of change. Only GNU's find has -printf. The
+# line ends with what no path can hold.
+_LIST = r"""find %s -xdev -mindepth 1 \( -type f -o -type d -o -type l \) \
+  -exec stat -c '%%f %%s %%z %%n//' {} +"""
+# Gone: absent from a folder that can be read, or there only by way of a link, or now a pipe.
+_GONE = """a=${p%/*}; while [[ $a && ! -d $a ]]; do a=${a%/*}; done; cd -P "$a/" &&
+  [[ ${PWD%/} != "$a" || ! (-e $p || -L $p) || (! -L $p && (-p $p || -S $p)) ]]"""
+_ENGINES_OWN = {"/dev", "/proc", "/sys", "/etc/hosts", "/etc/hostname", "/etc/resolv.conf"}
+_LINE = re.compile(rb"\w+ \d+ [^/]*(/.*)", re.DOTALL)
+_IRREGULAR = re.compile(r"/\.{0,2}(?:/|$)|\0")
+
+# The same on every run, so it need never be stored. One pack is quicker than a file an object.
+_START_GIT = """command -v git && (
+  git init -q --template= && git config user.name agent && git config user.email agent@localhost
+  if git rev-parse -q --verify HEAD; then git reset -q; else
+    export GIT_{AUTHOR,COMMITTER}_DATE='2000-01-01T00:00Z'
+    git -c core.bigFileThreshold=0 -c core.compression=1 add -A
+    git -c gc.auto=0 commit -qnm 'The project as it was copied'
+  fi)"""
+
+
+class Snapshots:
+    def __init__(self, box: Box, store: FileStore, warn: Callable[[str], None]) -> None:
+        self._box, self._store, self._warn = box, store, warn
+        self._saved: set[bytes] = set()
+        """The lines of the listing that the store is up to date with."""
+        self._shell_state = ""
+
+    def copy_in(self, origin: Origin, shell_state: str) -> None:
+        user, group = self._box.owner
+        entries = {PROJECT_PREFIX + path: entry for path, entry in origin.entries.items()}
+        entries[WORKSPACE] = Entry("folder")
+        self._put({path: Entry(*entry[:5], user, group) for path, entry in entries.items()})
+        self._box.start_shell(shell_state)
+        if origin.in_git:
+            self._box.run(_START_GIT, GIT_SECONDS, lambda _: None)
+
+    def restore(self, layer: Layer) -> None:
+        """Add what earlier steps did, and note the result as the start of the next snapshot."""
+        self._put({path: entry for path, entry in layer.entries.items() if entry})
+        deleted = {path for path, entry in layer.entries.items() if not entry}
+        with SideShell.open(self._box) as shell:
+            self._saved = self._list(shell)
+            if deleted and (present := deleted & _by_path(self._saved).keys()):
+                shell.read(f"{each_of(present)} rm -rf")
+                self._saved = self._list(shell)
+        if layer.shell:
+            self._box.start_shell(os.fsdecode(self._store.get(layer.shell)))
+        self._shell_state = self._box.shell_state
+
+    def take(self) -> Layer:
+        with SideShell.open(self._box) as shell:
+            lines = self._list(shell)
+            new, old = _by_path(lines - self._saved), _by_path(self._saved - lines)
+            huge = {path for path, line in new.items() if int(line.split()[1]) > MAX_BYTES}
+            fetched = self._fetch(shell, new.keys() - huge)
+            # A listing that was cut short must not read as deletions, so each one is confirmed.
+            missing = (old.keys() | new.keys()) - fetched.keys() - huge
+            gone = _those(shell, missing, _GONE)
+            unread = missing & new.keys() - gone
+            if readable := _those(shell, unread, "[[ -r $p ]]"):
+                raise _cannot_save(f"tar did not read {listed(sorted(readable))}")
+        if unsaved := sorted(huge | unread):
+            limit = f"{MAX_BYTES / 1e9:g} GB"
+            self._warn(
+                well_formed(f"Not saved, being unreadable or over {limit}: {listed(unsaved)}")
+            )
+        self._saved = lines - {new[path] for path in gone & new.keys()}
+        self._saved |= {old[path] for path in missing - gone - unread}
+        layer = Layer({**fetched, **dict.fromkeys(gone & old.keys())})
+        if (state := self._box.shell_state) != self._shell_state:
+            self._shell_state, layer.shell = state, self._store.put(os.fsencode(state))
+        return layer
+
+    def _put(self, entries: Mapping[str, Entry]) -> None:
+        if entries:
+            with engine.explained("copy the files in"):
+                self._box.container.put_archive("/", archives.pack(entries, self._store))
+
+    def _list(self, shell: SideShell) -> set[bytes]:
+        volumes = [mount["Destination"] for mount in self._box.container.attrs["Mounts"]]
+        # It fails when a file vanishes as it looks, and always for a user who is not root.
+        for _ in range(1 if self._box.owner[0] else ATTEMPTS):
+            status, output = shell.read(_LIST % join(["/", *volumes]))
+            if status == 0:
+                break
+        if not output:
+            raise _cannot_save("it has no working `find` or `stat`")
+        return set(output.split(b"//\n")[:-1])
+
+    def _fetch(self, shell: SideShell, paths: set[str]) -> dict[str, Entry]:
+        if not paths:
+            return {}
+        try:
+            with tempfile.TemporaryFile(dir=folders.data_folder()) as file:
+                shell.run(f"{each_of(sorted(paths))} tar -cf - --no-recursion", file)
+                file.seek(0)
+                entries = archives.unpack(file, self._store)
+        except tarfile.TarError as error:
+            raise _cannot_save(f"its `tar` failed ({error})") from None
+        except OSError as error:
+            raise StoreError(f"Cannot save the files: {error}. Free some disk space.") from None
+        return {path: entry for path, entry in entries.items() if path in paths}
+
+
+def _by_path(lines: set[bytes]) -> dict[str, bytes]:
+    """The agent can replace `find`, so a path is not taken on trust."""
+    named = ((_LINE.fullmatch(line), line) for line in lines)
+    paths = {match[1].decode(errors="surrogateescape"): line for match, line in named if match}
+    return {p: paths[p] for p in paths.keys() - _ENGINES_OWN if not _IRREGULAR.search(p)}
+
+
+def _those(shell: SideShell, paths: Iterable[str], test: str) -> set[str]:
+    """The paths for which a test of `$p` holds. The tools may be broken, so it uses none."""
+    if not (words := join(paths)):
+        return set()
+    script = f"for p in {words}; do {test} && printf '%s\\0' \"$p\"; done; cd /"
+    return set(shell.read(script)[1].decode(errors="surrogateescape").split("\0")[:-1])
+
+
+def _cannot_save(cause: str) -> SandboxError:
+    return SandboxError(
+        well_formed(f"The container's files cannot be saved: {cause}. ")
+        + "The image needs find, stat, xargs and tar. Resume to go on from the last save."
+    )
