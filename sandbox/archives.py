@@ -31,7 +31,7 @@ def pack(entries: Mapping[str, Entry], store: FileStore) -> Iterator[bytes]:
 def unpack(archives: IO[bytes], store: FileStore) -> dict[str, Entry]:
     """Store what one or more archives hold. Nothing is written under a name that they give."""
     entries: dict[str, Entry] = {}
-    with tarfile.open(fileobj=archives, mode="r:", ignore_zeros=True, encoding="utf-8") as archive:
+    with tarfile.open(fileobj=archives, mode="r|", ignore_zeros=True, encoding="utf-8") as archive:
         for member in archive:
             entry = Entry("folder", "", member.mode & 0o7777, 0, int(member.mtime))
             entry = entry._replace(user=member.uid, group=member.gid)

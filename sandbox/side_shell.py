@@ -1,11 +1,9 @@
 """A second bash in the container, for work that the agent's shell must not see."""
 
-import io
 import secrets
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager
 from shlex import quote
-from typing import IO
 
 from midharness.core.errors import SandboxError
 from midharness.sandbox import engine
@@ -41,22 +39,40 @@ class SideShell:
                     "stopped. Resume to go on from the last save."
                 ) from None
 
-    def run(self, script: str, output: IO[bytes]) -> int:
+    def stream(self, script: str) -> "Output":
+        """Read it to its end before the next script."""
         mark = secrets.token_hex(16)
         self._channel.send(f"{{ {script}\n}} </dev/null; printf '{mark}%03d' $?")
-        held, length = b"", len(mark) + 3
-        while not held.startswith(mark.encode()):
-            if not (frame := self._channel.receive(PATIENCE_SECONDS)):
-                raise ChannelClosedError
-            if frame[0] == STDOUT:
-                held += frame[1]
-                output.write(held[:-length])
-                held = held[-length:]
-        return int(held[-3:])
+        return Output(self._channel, mark.encode())
 
     def read(self, script: str) -> tuple[int, bytes]:
-        output = io.BytesIO()
-        return self.run(script, output), output.getvalue()
+        output = self.stream(script)
+        text = b"".join(iter(output.read, b""))
+        return output.status, text
+
+
+class Output:
+    """What a script prints, up to the mark that comes before its status."""
+
+    def __init__(self, channel: Channel, mark: bytes) -> None:
+        self._channel, self._mark = channel, mark
+        self._held = b""
+
+    @property
+    def status(self) -> int:
+        return int(self._held.removeprefix(self._mark))
+
+    def read(self, _size: int = -1) -> bytes:
+        """The next piece, of any size; nothing at the end."""
+        ending = len(self._mark) + 3
+        while not (len(self._held) == ending and self._held.startswith(self._mark)):
+            if not (frame := self._channel.receive(PATIENCE_SECONDS)):
+                raise ChannelClosedError
+            data = self._held + frame[1] * (frame[0] == STDOUT)
+            piece, self._held = data[:-ending], data[-ending:]
+            if piece:
+                return piece
+        return b""
 
 
 def each_of(paths: Iterable[str]) -> str:

@@ -3,12 +3,11 @@
 import os
 import re
 import tarfile
-import tempfile
 from collections.abc import Callable, Iterable, Mapping
 from shlex import join
+from typing import IO, cast
 
-from midharness.core import folders
-from midharness.core.errors import SandboxError, StoreError
+from midharness.core.errors import SandboxError
 from midharness.core.settings import WORKSPACE
 from midharness.core.text import listed, well_formed
 from midharness.sandbox import archives, engine
@@ -115,14 +114,10 @@ class Snapshots:
         if not paths:
             return {}
         try:
-            with tempfile.TemporaryFile(dir=folders.data_folder()) as file:
-                shell.run(f"{each_of(sorted(paths))} tar -cf - --no-recursion", file)
-                file.seek(0)
-                entries = archives.unpack(file, self._store)
+            output = shell.stream(f"{each_of(sorted(paths))} tar -cf - --no-recursion")
+            entries = archives.unpack(cast(IO[bytes], output), self._store)
         except tarfile.TarError as error:
             raise _cannot_save(f"its `tar` failed ({error})") from None
-        except OSError as error:
-            raise StoreError(f"Cannot save the files: {error}. Free some disk space.") from None
         return {path: entry for path, entry in entries.items() if path in paths}
 
 

@@ -162,6 +162,13 @@ def test_a_huge_folder_is_refused_with_the_limit(tmp_path):
         Project.scan(tmp_path)
 
 
+def test_the_home_folder_is_refused_however_small(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path / "me"))
+    for folder in (tmp_path, tmp_path / "me"):
+        with pytest.raises(UsageError, match=r"home folder.*200,000 files"):
+            Project.scan(folder)
+
+
 @pytest.mark.parametrize("name", ["AGENTS.md", "agents.md", "docs/guide.md"])
 def test_the_guide_is_read_however_it_was_saved(tmp_path, name):
     write(tmp_path, {name: "\ufeff\r\nUse tabs.\r\nTest it.\r\n"})

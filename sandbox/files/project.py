@@ -18,6 +18,7 @@ from midharness.sandbox.files.tree import Entry, Origin, parents
 
 MAX_FILES = 200_000
 MAX_BYTES = 2_000_000_000
+_LIMIT = f"Give --dir a project of up to {MAX_FILES:,} files and {MAX_BYTES / 1e9:g} GB."
 
 
 @dataclass
@@ -42,6 +43,8 @@ class Project:
 
     @classmethod
     def scan(cls, root: Path, include: Sequence[str] = ()) -> "Project":
+        if Path.home().resolve().is_relative_to(root):
+            raise UsageError(f"{root} holds your whole home folder. {_LIMIT}")
         project = cls(root, include)
         with _explained():
             repository = Repository.around(root)
@@ -130,10 +133,7 @@ class Project:
         self.sources[path] = source
         self._bytes += size
         if len(self.sources) > MAX_FILES or self._bytes > MAX_BYTES:
-            raise UsageError(
-                f"{self.root} is too big to copy: the limit is {MAX_FILES:,} files and "
-                f"{MAX_BYTES / 1e9:g} GB. Give --dir a project's folder, or add a .gitignore."
-            )
+            raise UsageError(f"{self.root} is too big. {_LIMIT} Ignored files do not count.")
 
     def _read(self, path: str, source: str, store: FileStore) -> Entry | None:
         """None for a secret that its name did not give away."""
