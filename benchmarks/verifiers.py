@@ -21,6 +21,7 @@ from midharness.core.history import History, Turn
 from midharness.core.models.address import generator_address
 from midharness.core.models.protocol import Reply
 from midharness.core.observations import observation
+from midharness.core.selection.judge import Judge
 from midharness.core.selection.sampler import Sampler
 from midharness.core.selection.schedules import PaperSchedule
 from midharness.core.selection.selector import Selector
@@ -58,7 +59,7 @@ class Recorded:
 
 def selector(generator, verifier, journal, samples=8):
     sampler = Sampler(generator, "fenced", samples)
-    return Selector(sampler, verifier, PaperSchedule(), 0, journal)
+    return Selector(sampler, Judge(verifier, PaperSchedule(), journal), 0)
 
 
 async def run_all(commands):

@@ -44,7 +44,9 @@ class Call(Record):
     def text(self) -> str:
         """The command, for `bash`; otherwise the tool and its arguments."""
         if self.tool == "bash":
-            return str(self.arguments["command"])
+            return str(self.arguments.get("command", ""))
+        if [*self.arguments] == ["text"]:
+            return f"{self.tool}: {self.arguments['text']}"
         return f"{self.tool} {json.dumps(self.arguments, sort_keys=True)}"
 
 

@@ -13,9 +13,11 @@ from midharness.core.models.address import Address, generator_address, verifier_
 from midharness.core.models.embedded.model import EmbeddedModel, Runtime
 from midharness.core.models.protocol import Model
 from midharness.core.protocols import EventSink
+from midharness.core.selection.judge import Judge
 from midharness.core.selection.sampler import Sampler
 from midharness.core.selection.schedules import SCHEDULES
 from midharness.core.selection.selector import Selector
+from midharness.core.selection.template import PromptTemplate
 from midharness.core.selection.verifiers import ModelVerifier
 from midharness.core.settings import LOCAL, Settings
 from midharness.core.text import clip
@@ -87,17 +89,31 @@ def _network_prompt(settings: Settings) -> str:
 
 @asynccontextmanager
 async def open_selector(settings: Settings, emit: EventSink) -> AsyncIterator[Selector]:
-    generator, judge = generator_address(settings), verifier_address(settings)
     async with AsyncExitStack() as stack:
         models = Models(stack, emit)
-        sampler = Sampler(await models.open(generator), action_style(settings), settings.n)
-        # A small model writes poor verdicts slowly and favours one position; see docs/models.md.
-        name = settings.verifier or ("decision" if judge.is_local else "pairwise")
-        both_orders = settings.both_orders
-        if both_orders is None:
-            both_orders = judge.is_local and name == "decision"
-        verifier = ModelVerifier(name, await models.open(judge), both_orders)
-        yield Selector(sampler, verifier, SCHEDULES[settings.schedule], settings.seed or 0, emit)
+        generator = await models.open(generator_address(settings))
+        sampler = Sampler(generator, action_style(settings), settings.n)
+        yield Selector(sampler, await open_judge(settings, models, emit), settings.seed or 0)
+
+
+def verifier_form(settings: Settings) -> tuple[str, bool]:
+    """Its name, and whether it asks in both orders."""
+    # A small model writes poor verdicts slowly and favours one position; see docs/models.md.
+    is_local = verifier_address(settings).is_local
+    name = settings.verifier or ("decision" if is_local else "pairwise")
+    by_default = is_local and name == "decision"
+    return name, by_default if settings.both_orders is None else settings.both_orders
+
+
+async def open_judge(
+    settings: Settings, models: "Models", emit: EventSink, prompt: str = ""
+) -> Judge:
+    name, both_orders = verifier_form(settings)
+    edited = PromptTemplate.parse(prompt, name) if prompt else None
+    model = await models.open(verifier_address(settings))
+    return Judge(
+        ModelVerifier(name, model, both_orders, edited), SCHEDULES[settings.schedule], emit
+    )
 
 
 class Models:

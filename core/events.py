@@ -1,10 +1,11 @@
 """Everything that happens in a session. Screens, printed output and storage all read this stream.
 
 Steps count from 1 and candidates from 0. A step can be judged more than once, so the events of a
-judgement carry its number; 0 is the one that chose what ran.
+judgement carry its number; 0 is the one that chose what ran, and a later one has the time at which
+it began, in microseconds.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import Field
 
@@ -12,10 +13,19 @@ from midharness.core.actions import Action
 from midharness.core.models.protocol import Reply
 from midharness.core.record import Record
 from midharness.core.risk import Assessment
-from midharness.core.selection.results import Comparison, Ranking, Stage
+from midharness.core.selection.results import Comparison, Ranking, Share, Stage
 
-Status = Literal["finished", "error", "limit", "needs_approval", "interrupted"]
+Status = Literal["finished", "error", "limit", "needs_approval", "interrupted", "unknown"]
 ChangeKind = Literal["added", "modified", "deleted"]
+FailureKind = Literal[
+    "command semantics",
+    "feasibility",
+    "use of evidence",
+    "timing",
+    "redundancy",
+    "missed requirement",
+    "premature finish",
+]
 
 
 class Fork(Record):
@@ -36,6 +46,8 @@ class SessionStarted(Record):
     """None where no sandbox of ours runs the commands."""
     settings: dict[str, Any] = {}
     fork: Fork | None = None
+    imported: bool = False
+    """It came from a file, so its settings, paths and parent are only ever shown."""
 
 
 class Resumed(Record):
@@ -121,6 +133,7 @@ class JudgementStarted(JudgementEvent):
     schedule: str
     model: str
     seed: int
+    edited_prompt: bool = False
 
 
 class CandidateEntered(JudgementEvent):
@@ -146,6 +159,33 @@ class Compared(JudgementEvent):
 class Selected(JudgementEvent):
     type: Literal["selected"] = "selected"
     ranking: Ranking
+
+
+class VerdictOverruled(JudgementEvent):
+    """A person's verdict, beside the verifier's. It changes nothing that happened."""
+
+    type: Literal["verdict_overruled"] = "verdict_overruled"
+    a: int
+    b: int
+    preference: Share | None
+    """For `a`. None withdraws it."""
+
+
+class VerdictRetried(JudgementEvent):
+    """One pair, judged again. It counts toward no ranking."""
+
+    type: Literal["verdict_retried"] = "verdict_retried"
+    judge: JudgementStarted
+    comparison: Comparison
+
+
+class Labelled(StepEvent):
+    """A person's opinion of a step. The latest stands."""
+
+    type: Literal["labelled"] = "labelled"
+    best: int | None = None
+    kind: FailureKind | None = None
+    note: str = ""
 
 
 class CandidateChosen(StepEvent):
@@ -213,7 +253,8 @@ class OutputArrived(StepEvent):
 class Outcome(Record):
     """How a command ended. Its output is in the `OutputArrived` events before it."""
 
-    exit_status: int
+    exit_status: int | None
+    """None where another agent's record does not give it."""
     seconds: float
     directory: str
     characters: int
@@ -255,6 +296,9 @@ Event = Annotated[
     | StageStarted
     | Compared
     | Selected
+    | VerdictOverruled
+    | VerdictRetried
+    | Labelled
     | CandidateChosen
     | ApprovalRequested
     | ApprovalDecided
@@ -267,6 +311,9 @@ Event = Annotated[
     | SessionEnded,
     Field(discriminator="type"),
 ]
+EVENT_TYPES: dict[str, type[Event]] = {
+    kind.model_fields["type"].default: kind for kind in get_args(get_args(Event)[0])
+}
 
 
 class Preparing(Record):

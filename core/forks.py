@@ -1,6 +1,6 @@
 """What a fork shares with its parent."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable
 
 from midharness.core import events
 from midharness.core.errors import UsageError
@@ -9,20 +9,22 @@ from midharness.core.view import SessionView
 _SELECTION = (events.StepStarted, events.CandidateSampled, events.JudgementEvent)
 
 
-def inherited(parent: Iterable[events.Event], fork: events.Fork) -> Iterator[events.Event]:
+def sharing(fork: events.Fork) -> Callable[[events.Event], bool]:
+    """A test of whether the fork shares an event. Give it the parent's, in order."""
     reached = False
-    for event in parent:
+
+    def shares(event: events.Event) -> bool:
+        nonlocal reached
         if isinstance(event, events.StepEvent):
             reached |= event.step >= fork.step
             offers_candidate = fork.candidate is not None and isinstance(event, _SELECTION)
-            shared = event.step < fork.step or (event.step == fork.step and offers_candidate)
-        elif isinstance(event, events.PromptExtended | events.ChangesApplied):
+            return event.step < fork.step or (event.step == fork.step and offers_candidate)
+        if isinstance(event, events.PromptExtended | events.ChangesApplied):
             # What was applied is in the user's project, whichever step the fork goes back to.
-            shared = True
-        else:
-            shared = not (reached or isinstance(event, events.SessionStarted | events.SessionEnded))
-        if shared:
-            yield event
+            return True
+        return not (reached or isinstance(event, events.SessionStarted | events.SessionEnded))
+
+    return shares
 
 
 def check(parent: SessionView, fork: events.Fork, running: bool) -> None:

@@ -33,6 +33,8 @@ def observations(step: StepView, kept: int) -> list[str]:
 
 def observation(output: str, outcome: Outcome, kept: int) -> str:
     output = clip(output, kept, outcome.characters).rstrip()
+    if outcome.exit_status is None:
+        return output
     result = f"Exit status {outcome.exit_status}" + (f":\n{output}" if output else ", no output.")
     return f"{result}\n{outcome.note}".rstrip()
 

@@ -69,6 +69,11 @@ def load_settings(project: Path, flags: Mapping[str, Any]) -> LoadedSettings:
 
 def stored_settings(stored: Mapping[str, Any], flags: Mapping[str, Any]) -> Settings:
     """A session's own settings, but for what the flags say."""
+    stored = dict(stored)
+    for role in ("", "verifier_"):
+        # A key was tied to the session's endpoint, not to a new one.
+        if flags.get(f"{role}base_url") not in (None, stored.get(f"{role}base_url")):
+            stored.pop(f"{role}api_key_env", None)
     return _combine([("the session", stored), *_flag_layers(flags)])[0]
 
 

@@ -20,6 +20,8 @@ class JudgementView:
     stages: list[events.StageStarted] = field(default_factory=list)
     comparisons: list[Comparison] = field(default_factory=list)
     ranking: Ranking | None = None
+    overrules: dict[tuple[int, int], float] = field(default_factory=dict)
+    retries: list[events.VerdictRetried] = field(default_factory=list)
 
     def apply(self, event: events.JudgementEvent) -> None:
         match event:
@@ -33,6 +35,12 @@ class JudgementView:
                 self.comparisons.append(event.comparison)
             case events.Selected():
                 self.ranking = event.ranking
+            case events.VerdictOverruled(preference=float(preference)):
+                self.overrules[event.a, event.b] = preference
+            case events.VerdictOverruled():
+                self.overrules.pop((event.a, event.b), None)
+            case events.VerdictRetried():
+                self.retries.append(event)
 
     @property
     def standings(self) -> tuple[Standing, ...]:
@@ -91,8 +99,12 @@ class StepView:
     """The session has moved on, however far this step got."""
     remarks: list[events.MessageSent] = field(default_factory=list)
     """What the model was told between this step and the next."""
+    label: events.Labelled | None = None
+    revision: int = 0
+    """Counts its events, so that what is worked out from it can be cached."""
 
     def apply(self, event: events.StepEvent) -> None:
+        self.revision += 1
         match event:
             case events.CandidateGrew():
                 self.drafts[event.index] = event.text
@@ -122,11 +134,22 @@ class StepView:
                 self.commands[-1].outcome = event.outcome
             case events.FilesSaved():
                 self.saved = event
+            case events.Labelled():
+                self.label = event if event.best is not None or event.kind or event.note else None
 
     @property
     def judgement(self) -> JudgementView | None:
         """The one that chose what ran."""
         return self.judgements.get(0)
+
+    @property
+    def rejudgements(self) -> list[JudgementView]:
+        """The later ones that ran to their end, oldest first."""
+        return [found for number, found in self.judgements.items() if number and found.ranking]
+
+    def representative(self, candidate: int) -> int:
+        """The candidate into which this one merged, or else itself."""
+        return self.judgement.merged.get(candidate, candidate) if self.judgement else candidate
 
     @property
     def winner(self) -> events.CandidateSampled | None:

@@ -20,6 +20,10 @@ class FilesView:
     dropped: bool = False
     changes: dict[str, events.ChangeKind] = field(default_factory=dict)
 
+    @property
+    def kept(self) -> bool:
+        return self.copied is not None and not self.dropped
+
     def add(self, saved: events.FilesSaved) -> None:
         self.layers += filter(None, [saved.layer])
         for path, kind in saved.changes.items():
@@ -65,8 +69,15 @@ class SessionView:
 
     @property
     def directory(self) -> str:
-        """Where the shell is; empty until a command has run."""
-        steps = (step for step in reversed(self.steps) if not step.files_lost)
+        return self.directory_before(len(self.steps) + 1)
+
+    @property
+    def imported(self) -> bool:
+        return self.started is not None and self.started.imported
+
+    def directory_before(self, step: int) -> str:
+        """Where the shell was; empty until a command has run."""
+        steps = (before for before in reversed(self.steps[: step - 1]) if not before.files_lost)
         outcomes = (command.outcome for step in steps for command in reversed(step.commands))
         return next((outcome.directory for outcome in outcomes if outcome), "")
 
@@ -92,7 +103,7 @@ class SessionView:
                 self._close_step()
                 (self.steps[-1].remarks if self.steps else self.opening_remarks).append(event)
             case events.ProjectCopied():
-                self.files.copied = event
+                self.files.copied = None if self.imported else event
             case events.ChangesApplied():
                 self.files.applied.append(event.layer)
             case events.FilesDropped():
@@ -112,6 +123,7 @@ class SessionView:
     def _close_step(self) -> None:
         if self.steps:
             self.steps[-1].over, self.steps[-1].waiting_on = True, None
+            self.steps[-1].revision += 1
 
     def _resume(self, event: events.Resumed) -> None:
         self.ended, self.settings = None, event.settings
@@ -127,11 +139,11 @@ class SessionView:
 
 
 def usage_of(event: events.Event | events.Progress) -> Usage | None:
-    """What an event cost. Losers and invalid replies count like any other."""
+    """What an event cost. Losers and invalid replies count; judging again does not."""
     match event:
         case events.CandidateSampled() if event.reply:
             return event.reply.usage
-        case events.Compared():
+        case events.Compared(judgement=0):
             return sum((c.reply.usage for c in event.comparison.verdict.calls if c.reply), Usage())
     return None
 

@@ -1,22 +1,19 @@
 """Read sessions back."""
 
-from collections.abc import Iterator
-from functools import cache
-from typing import Any
-
-from pydantic import TypeAdapter, ValidationError
-from sqlmodel import col, select
-from sqlmodel.sql.expression import Select
+import sys
+import zlib
+from collections.abc import Iterator, Sequence
+from datetime import UTC, datetime
+from typing import NamedTuple
 
 from midharness.core import forks
 from midharness.core.errors import StoreError, UsageError
-from midharness.core.events import Event, SessionStarted
+from midharness.core.events import EVENT_TYPES, Event, SessionStarted
 from midharness.core.view import FilesView, SessionView
 from midharness.db.database import Database
-from midharness.db.recorder import is_running
-from midharness.db.tables import EventRow, SessionRow
 
 NO_SESSIONS = "There are no sessions yet. Start one with `midharness demo`."
+PAGE_ROWS = 100
 
 _FILE_EVENTS = (
     "session_started",
@@ -26,25 +23,36 @@ _FILE_EVENTS = (
     "changes_applied",
     "files_dropped",
 )
-_EVENTS: Select[Any, Any] = select(col(EventRow.id), col(EventRow.data))
-_NEWEST_FIRST = select(SessionRow).order_by(col(SessionRow.created_at).desc())
 
 
-def list_sessions(database: Database, limit: int | None = None) -> list[SessionRow]:
-    with database.reading() as session:
-        rows = session.exec(_NEWEST_FIRST.limit(limit)).all()
-    return [_with_true_status(database, row) for row in rows]
+class Summary(NamedTuple):
+    id: str
+    created_at: datetime
+    task: str
+    project: str | None
+    model: str
+    status: str
+    steps: int
+    tokens: int
+    cost: float | None
+    parent_id: str | None
+    fork_step: int | None
 
 
-def find_session(database: Database, reference: str) -> SessionRow:
+class Stored(NamedTuple):
+    at: datetime
+    event: Event
+
+
+def list_sessions(database: Database, limit: int | None = None) -> list[Summary]:
+    """Newest first."""
+    return _summaries(database, "", limit or -1)
+
+
+def find_session(database: Database, reference: str) -> Summary:
     """`reference` is an id, a unique prefix of one, or `last`."""
-    if reference == "last":
-        query = _NEWEST_FIRST.limit(1)
-    else:
-        prefix = col(SessionRow.id).startswith(reference, autoescape=True)
-        query = _NEWEST_FIRST.where(prefix).limit(5)
-    with database.reading() as session:
-        rows = session.exec(query).all()
+    prefix = "" if reference == "last" else reference.lower().encode(errors="replace").decode()
+    rows = _summaries(database, prefix, 1 if reference == "last" else 5)
     if len(rows) > 1:
         ids = ", ".join(row.id for row in rows)
         raise UsageError(f"Several sessions begin with {reference!r} ({ids}). Give more of the id.")
@@ -52,12 +60,62 @@ def find_session(database: Database, reference: str) -> SessionRow:
         raise UsageError(NO_SESSIONS)
     if not rows:
         raise UsageError(f"No session begins with {reference!r}. See `midharness sessions`.")
-    return _with_true_status(database, rows[0])
+    return rows[0]
 
 
-def read_events(database: Database, session_id: str) -> Iterator[Event]:
-    """A fork's events include those that it shares with its parent."""
-    return _events(database, session_id, _EVENTS)
+def with_forks_under(sessions: Sequence[Summary]) -> list[tuple[Summary, int]]:
+    """Each with its depth. A family stands where its newest member did."""
+    by_id, children = {s.id: s for s in sessions}, dict[str | None, list[Summary]]()
+    placed: set[str] = set()
+    for session in sessions:
+        member: Summary | None = session
+        while member and member.id not in placed:
+            placed.add(member.id)
+            parent = by_id.get(member.parent_id or "")
+            children.setdefault(parent and parent.id, []).append(member)
+            member = parent
+    ordered, pending = [], [(root, 0) for root in children.get(None, [])[::-1]]
+    while pending:
+        ordered.append(entry := pending.pop())
+        pending += [(child, entry[1] + 1) for child in children.get(entry[0].id, [])[::-1]]
+    return ordered
+
+
+def family(database: Database, session_id: str) -> list[str]:
+    """The session, its forks, and theirs."""
+    query = """WITH RECURSIVE family(id) AS (VALUES (?)
+        UNION SELECT session.id FROM session JOIN family ON parent_id = family.id)
+        SELECT id FROM family"""
+    return [found for (found,) in database.rows(query, [session_id])]
+
+
+def follow(
+    database: Database, session_id: str, types: Sequence[str] = (), before: int = sys.maxsize
+) -> Iterator[Stored | None]:
+    """A session's events, shared ones included, without end. None means no more for now."""
+    only = f"AND type IN ({', '.join('?' * len(types))})" if types else ""
+    query = f"""SELECT id, at, type, data FROM event
+        WHERE session_id = ? AND id > ? AND id < ? {only} ORDER BY id LIMIT {PAGE_ROWS}"""
+    last = 0
+    while True:
+        rows = database.rows(query, (session_id, last, before, *types))
+        for row_id, at, kind, data in rows:
+            last, event = row_id, decoded(kind, data, session_id)
+            yield Stored(_time(at), event)
+            if isinstance(event, SessionStarted) and event.fork and not event.imported:
+                shares, parent = forks.sharing(event.fork), event.fork.session
+                earlier = iter(follow(database, parent, types, before=row_id).__next__, None)
+                yield from (stored for stored in earlier if shares(stored.event))
+        if len(rows) < PAGE_ROWS:
+            yield None
+
+
+def read_stored(database: Database, session_id: str, types: Sequence[str] = ()) -> Iterator[Stored]:
+    return iter(follow(database, session_id, types).__next__, None)
+
+
+def read_events(database: Database, session_id: str, types: Sequence[str] = ()) -> Iterator[Event]:
+    return (stored.event for stored in read_stored(database, session_id, types))
 
 
 def read_view(database: Database, session_id: str) -> SessionView:
@@ -66,37 +124,33 @@ def read_view(database: Database, session_id: str) -> SessionView:
 
 def read_files(database: Database, session_id: str) -> FilesView:
     """The same as the view's `files`, without reading the rest."""
-    query = _EVENTS.where(col(EventRow.type).in_(_FILE_EVENTS))
-    return SessionView.of(_events(database, session_id, query)).files
+    return SessionView.of(read_events(database, session_id, _FILE_EVENTS)).files
 
 
-def _events(database: Database, session_id: str, query: Select[Any, Any]) -> Iterator[Event]:
-    own = query.where(EventRow.session_id == session_id).order_by(col(EventRow.id))
-    with database.reading() as session:
-        rows = session.exec(own).all()
-    for row_id, data in rows:
-        try:
-            event = _event_adapter().validate_json(data)
-        except ValidationError:
-            raise StoreError(
-                f"Session {session_id} holds an event that this version cannot read. "
-                "Upgrade midharness."
-            ) from None
-        yield event
-        if isinstance(event, SessionStarted) and event.fork:
-            until_then = query.where(col(EventRow.id) < row_id)
-            yield from forks.inherited(
-                _events(database, event.fork.session, until_then), event.fork
-            )
+def decoded(kind: str, data: bytes, session_id: str) -> Event:
+    try:
+        return EVENT_TYPES[kind].model_validate_json(zlib.decompress(data))
+    except (KeyError, ValueError, zlib.error):
+        raise StoreError(
+            f"Session {session_id} holds an event that this version cannot read. "
+            "Upgrade midharness."
+        ) from None
 
 
-@cache
-def _event_adapter() -> TypeAdapter[Event]:
-    return TypeAdapter(Event)
+def _summaries(database: Database, prefix: str, limit: int) -> list[Summary]:
+    query = f"""SELECT {", ".join(Summary._fields)} FROM session
+        WHERE substr(id, 1, ?) = ? ORDER BY created_at DESC LIMIT ?"""
+    rows = database.rows(query, (len(prefix), prefix, min(limit, sys.maxsize)))
+    return [_with_true_status(database, Summary(r[0], _time(r[1]), *r[2:])) for r in rows]
 
 
-def _with_true_status(database: Database, row: SessionRow) -> SessionRow:
-    with database.explained():
-        if row.status == "running" and not is_running(database, row.id):
-            row.status = "crashed"
-    return row
+def _with_true_status(database: Database, row: Summary) -> Summary:
+    if row.status != "running":
+        return row
+    from midharness.db.running import is_running
+
+    return row if is_running(database, row.id) else row._replace(status="crashed")
+
+
+def _time(stored: str) -> datetime:
+    return datetime.fromisoformat(stored).replace(tzinfo=UTC)

@@ -33,5 +33,15 @@ class EventRow(SQLModel, table=True):
     at: datetime
     step: int | None
     type: str
-    data: str
-    """The event as JSON."""
+    data: bytes
+    """The event as JSON, compressed with zlib."""
+
+
+class PassageRow(SQLModel, table=True):
+    """Where a row of the full-text table `words`, which has the same id, came from."""
+
+    __tablename__ = "passage"
+
+    id: int | None = Field(default=None, primary_key=True)
+    session_id: str = Field(foreign_key="session.id", ondelete="CASCADE", index=True)
+    step: int | None

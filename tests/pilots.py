@@ -5,10 +5,12 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from midharness.cli import starts
+from midharness.cli import starts, stored
 from midharness.core import events
 from midharness.core.risk import assess
-from midharness.tui.app import ReplayApp
+from midharness.db.queries import find_session
+from midharness.tui.app import LibraryApp
+from midharness.tui.library import Library
 from midharness.tui.run_app import RunApp
 from midharness.tui.widgets.prompt import Prompt
 from tests import sessions
@@ -43,8 +45,13 @@ async def running(launch, task="Go.", size=SMALL):
         app.ending = await asyncio.to_thread(app.finish)
 
 
-def replaying(view):
-    return ReplayApp(view, open_review=None)
+def browsing(reference=None):
+    library = Library(stored.work_of)
+    return LibraryApp(library, reference and find_session(library.database, reference))
+
+
+def replaying(happenings):
+    return browsing(sessions.store(happenings))
 
 
 def real_run(server, folder, **flags):

@@ -1,9 +1,17 @@
-"""A made-up session, as events, built on the worked example."""
+"""Made-up sessions. Most are built on the worked example."""
 
-from midharness.core import events
+from datetime import UTC, datetime
+
+from midharness.cli import stored
+from midharness.core import assembly, events
 from midharness.core.actions import Action, Call
 from midharness.core.models.protocol import Reply, Usage
 from midharness.core.selection.scoring import rank
+from midharness.core.settings import Settings
+from midharness.core.view import Journal
+from midharness.db.queries import Stored, find_session, read_view
+from midharness.db.recorder import Recorder
+from tests.scripted_server import playing
 from tests.worked_example import PIVOT, RING, comparisons
 
 COMMANDS = [
@@ -62,3 +70,31 @@ def whole_session(id="0123abcd"):
     yield from selection(2)
     yield from execution(2, "2 passed\n")
     yield events.SessionEnded(status="finished", message="The agent says that it is done.")
+
+
+def store(happenings):
+    started, *rest = happenings
+    with stored.database() as database:
+        Recorder(database, started.id).write(Stored(datetime.now(UTC), e) for e in (started, *rest))
+    return started.id
+
+
+def view_of(reference):
+    with stored.database() as database:
+        return read_view(database, find_session(database, reference).id)
+
+
+async def judged(server, steps, id="0123abcd", **flags):
+    """Store a session in which the real selector chose among `steps`. Nothing is run."""
+    server.respond = playing(*steps)
+    settings = Settings(model="first", base_url=server.url, seed=1, **flags)
+    happenings = [started(id=id).model_copy(update={"settings": settings.model_dump()})]
+    journal = Journal(lambda e: isinstance(e, events.Progress) or happenings.append(e))
+    history = assembly.opening_history(settings, happenings[0].task, ["dates.py"])
+    async with assembly.open_selector(settings, journal) as selector:
+        for step in range(1, len(steps) + 1):
+            history.catch_up(journal.view)
+            winner = await selector.select(step, history)
+            for event in execution(step, f"output of step {step}\n", command=winner.action.text):
+                journal(event)
+    return store([*happenings, events.SessionEnded(status="finished", message="Done.")])

@@ -7,7 +7,6 @@ import pytest
 from textual.events import Key
 
 from midharness.core import events
-from midharness.core.view import SessionView
 from midharness.tui.run_app import RunApp
 from midharness.tui.widgets.prompt import QUIET_SECONDS
 from tests import sessions
@@ -131,7 +130,7 @@ async def test_the_screen_answers_while_the_run_blocks_its_thread():
 
 
 async def test_a_result_stays_on_show_until_the_next_step_has_more_to_tell(monkeypatch):
-    monkeypatch.setattr("midharness.tui.session_screen.LINGER_SECONDS", 600)
+    monkeypatch.setattr("midharness.tui.screens.session.LINGER_SECONDS", 600)
     go_on, second = threading.Event(), [*sessions.selection(2)]
 
     async def start_run(task, emit, person):
@@ -152,7 +151,7 @@ async def test_a_result_stays_on_show_until_the_next_step_has_more_to_tell(monke
 
 @pytest.mark.parametrize("size", [SMALL, LARGE])
 async def test_replay_explains_the_choice_and_each_verdict(size):
-    async with replaying(SessionView.of(sessions.whole_session())).run_test(size=size) as pilot:
+    async with replaying(sessions.whole_session()).run_test(size=size) as pilot:
         await until(pilot, "#2 won narrowly: it beat 7 of 7 rivals and scored 1.00, to #5's 0.97.")
         await until(pilot, "FAILED test_dates.py")
         await pilot.press("right", "right")
@@ -171,7 +170,7 @@ async def test_markup_and_escapes_stay_text():
         *sessions.execution(1, "[/red]\x1bc", command=nasty),
         events.SessionEnded(status="error", message=nasty),
     ]
-    async with replaying(SessionView.of(happenings)).run_test(size=LARGE) as pilot:
+    async with replaying(happenings).run_test(size=LARGE) as pilot:
         await until(pilot, "[/red]␛c")
         assert screen_text(pilot.app).count("[/red][@click=app.quit]x[/]␛]0;t␇") >= 4
         assert "\x1b" not in screen_text(pilot.app)
@@ -180,7 +179,7 @@ async def test_markup_and_escapes_stay_text():
 async def test_both_ends_of_a_flood_of_output_can_be_seen():
     flood = "".join(f"line {number}\r\n" for number in range(100_000))
     happenings = [sessions.started(), *sessions.selection(1), *sessions.execution(1, flood)]
-    async with replaying(SessionView.of(happenings)).run_test(size=SMALL) as pilot:
+    async with replaying(happenings).run_test(size=SMALL) as pilot:
         await until(pilot, "line 99999")
         await pilot.press("z", "home")
         await until(pilot, "line 0 ")
@@ -188,10 +187,11 @@ async def test_both_ends_of_a_flood_of_output_can_be_seen():
 
 async def test_every_moment_of_a_session_can_be_drawn():
     """A crash can end the record after any event."""
-    view = SessionView()
-    async with replaying(view).run_test(size=SMALL) as pilot:
-        for event in [*sessions.whole_session()][:50]:
-            view.apply(event)
+    first, *rest = [*sessions.whole_session()][:50]
+    async with replaying([first]).run_test(size=SMALL) as pilot:
+        for event in rest:
+            pilot.app.library.record(first.id, event)
+            pilot.app.screen.catch_up()
             pilot.app.screen.action_go(0)
         await until(pilot, "no end on record")
 
@@ -207,7 +207,7 @@ def test_replay_snapshot(snap_compare, size, keys):
         await pilot.press(*keys)
         await pilot.pause(0.3)
 
-    app = replaying(SessionView.of(sessions.whole_session()))
+    app = replaying(sessions.whole_session())
     assert snap_compare(app, terminal_size=size, run_before=settle)
 
 

@@ -1,3 +1,4 @@
+import random
 import sqlite3
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
@@ -5,14 +6,18 @@ from multiprocessing import get_context
 
 import pytest
 from alembic.autogenerate import compare_metadata
+from alembic.command import upgrade
+from alembic.config import Config
 from alembic.migration import MigrationContext
-from sqlmodel import SQLModel
+from sqlmodel import SQLModel, create_engine
 
 from midharness.core import events
 from midharness.core.errors import StoreError, UsageError
 from midharness.db.database import SCHEMA_VERSION, Database
 from midharness.db.queries import find_session, list_sessions, read_events
-from midharness.db.recorder import Recorder, marked_running
+from midharness.db.recorder import Recorder
+from midharness.db.running import marked_running
+from midharness.db.search import search
 from tests.sessions import started, whole_session
 
 
@@ -41,7 +46,9 @@ def test_events_come_back_as_they_went_in(database):
 def test_migrations_build_the_schema_that_the_tables_describe(database):
     with database.writing() as connection:
         context = MigrationContext.configure(connection)
-        assert compare_metadata(context, SQLModel.metadata) == []
+        differences = compare_metadata(context, SQLModel.metadata)
+        # The full-text table, and those that SQLite keeps for it, have no model.
+        assert [found for found in differences if not found[1].name.startswith("words")] == []
         assert context.get_current_revision() == str(SCHEMA_VERSION)
 
 
@@ -73,7 +80,7 @@ def test_a_full_disk_is_a_clear_error_and_loses_nothing_earlier(database):
         with database.writing() as connection:
             connection.exec_driver_sql("PRAGMA max_page_count=1")
         with pytest.raises(StoreError, match=r"disk is full.*Free some disk space"):
-            recorder(events.Notice(text="x" * 100_000))
+            recorder(events.Notice(text=random.randbytes(100_000).hex()))
     assert [*read_events(database, "abc")] == [started()]
 
 
@@ -86,3 +93,24 @@ def test_a_newer_or_foreign_file_is_refused_and_left_alone(home):
         with pytest.raises(StoreError, match=message):
             Database(home)
         assert (home / "sessions.db").read_bytes() == content
+
+
+def test_an_upgrade_keeps_every_event(home):
+    first, *rest = whole_session("abc")
+    engine = create_engine(f"sqlite:///{home}/sessions.db")
+    with engine.begin() as connection:
+        settings = Config(attributes={"connection": connection})
+        settings.set_main_option("script_location", "midharness.db:migrations")
+        upgrade(settings, "1")
+        run, at = connection.exec_driver_sql, "2027-01-01 00:00:00.000000"
+        run("PRAGMA user_version=1")
+        run(
+            "INSERT INTO session VALUES ('abc', ?, 'é', '', '', 'finished', 2, 0, 0, NULL, NULL)",
+            (at,),
+        )
+        rows = [(at, event.type, event.model_dump_json()) for event in (first, *rest)]
+        run("INSERT INTO event VALUES (NULL, 'abc', ?, NULL, ?, ?)", rows)
+    engine.dispose()
+    with closing(Database(home)) as database:
+        assert [*read_events(database, "abc")] == [first, *rest]
+        assert search(database, "é") == {"abc": None}

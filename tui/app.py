@@ -1,104 +1,91 @@
-"""What the apps share, and the one that replays a stored session."""
+"""What the apps share, and the one for stored sessions."""
 
-from collections.abc import Callable
+from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
-from textual.app import App
-from textual.binding import Binding, BindingType
+from textual.app import App, SystemCommand
+from textual.binding import ActiveBinding, Binding, BindingType
+from textual.screen import Screen
 
-from midharness.core import forks
-from midharness.core.errors import UsageError
-from midharness.core.events import Fork
-from midharness.core.protocols import Review
-from midharness.core.view import SessionView
+from midharness.db.queries import Summary
 from midharness.tui import themes
-from midharness.tui.changes_screen import ChangesScreen
-from midharness.tui.dialogs import TextDialog
-from midharness.tui.session_screen import SessionScreen
-
-_REBUILT = "The files, directory and exports come back as they were; running processes do not."
-
-
-class GoOn(NamedTuple):
-    """The run that the user wants next: a fork, or a session to resume."""
-
-    start: Fork | str
-    message: str
+from midharness.tui.library import Library
+from midharness.tui.screens.going_on import GoOn
+from midharness.tui.screens.page import help_page
+from midharness.tui.screens.replay import ReplayScreen
 
 
 class BaseApp(App[GoOn]):
+    """A binding with a tooltip is listed in the help and in the command palette."""
+
     TITLE = "midharness"
     CSS_PATH = Path(__file__).with_name("app.tcss")
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("d", "changes", "diff"),
-        Binding("b", "fork", "fork"),
-        Binding("r", "resume", "resume"),
-        Binding("t", "switch_theme", show=False),
-        Binding("q", "leave", "quit"),
-        Binding("ctrl+c", "quit", show=False, priority=True),
+        Binding("question_mark,f1", "help", "help", tooltip="Show the keys"),
+        Binding("ctrl+p", "command_palette", show=False, priority=True, tooltip="Find a command"),
+        Binding("t", "switch_theme", show=False, tooltip="Switch between dark and light"),
+        Binding("q", "leave", "quit", tooltip="Quit"),
+        Binding("ctrl+c", "quit", show=False, priority=True, tooltip="Quit"),
     ]
 
-    def __init__(self, view: SessionView, live: bool, open_review: Callable[[], Review]) -> None:
+    def __init__(self, library: Library) -> None:
         super().__init__()
-        self.view, self._open_review = view, open_review
-        self.session = SessionScreen(view, live)
+        self.library = library
         self.register_theme(themes.DARK)
         self.register_theme(themes.LIGHT)
         self.ansi_theme_dark, self.ansi_theme_light = themes.DARK_ANSI, themes.LIGHT_ANSI
         self.theme = themes.DARK.name
 
-    def get_default_screen(self) -> SessionScreen:
-        return self.session
+    def get_system_commands(self, screen: Screen[object]) -> Iterator[SystemCommand]:
+        for meaning, (keys, (node, binding, *_)) in self._keys(screen).items():
+            yield SystemCommand(meaning, keys, partial(self.run_action, binding.action, node))
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action not in ("changes", "fork", "resume"):
-            return True
-        has_files = self.view.files.copied and not self.view.files.dropped
-        return bool(has_files and self.session.step) and self.screen is self.session
-
-    def action_switch_theme(self) -> None:
-        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
-
-    def action_changes(self) -> None:
-        self.push_screen(ChangesScreen(self.view, self._open_review))
-
-    def action_fork(self) -> None:
-        step, candidate = self.session.step, self.session.other_candidate
-        assert self.view.started and step
-        fork = Fork(session=self.view.started.id, step=step.number, candidate=candidate)
-        try:
-            forks.check(self.view, fork, running=False)
-        except UsageError as error:
-            self.notify(str(error), severity="warning", markup=False)
-            return
-        then = "new candidates are sampled" if candidate is None else f"#{candidate} is taken"
-        fate = "stops, and stays" if self.session.live else "stays"
-        explanation = f"A new session goes back to just before step {step.number}, where {then}. "
-        explanation += f"{_REBUILT} This session {fate} as it is."
-        self._offer(fork, TextDialog("Fork?", "fork", explanation=explanation, optional=True))
-
-    def action_resume(self) -> None:
-        assert self.view.started
-        optional = not self.view.finished
-        title = "Resume?" if optional else "What should the agent do next?"
-        dialog = TextDialog(title, "resume", explanation=_REBUILT, optional=optional)
-        self._offer(self.view.started.id, dialog)
-
-    async def action_leave(self) -> None:
-        await self.action_quit()
+    def on_go_on(self, wanted: GoOn) -> None:
+        self.go_on(wanted)
 
     def go_on(self, wanted: GoOn) -> None:
         self.exit(wanted)
 
-    def _offer(self, start: Fork | str, dialog: TextDialog) -> None:
-        def answered(message: str | None) -> None:
-            if message is not None:
-                self.go_on(GoOn(start, message))
+    def on_unmount(self) -> None:
+        self.library.close()
 
-        self.push_screen(dialog, answered)
+    def action_help(self) -> None:
+        self.push_screen(help_page({k: keys for k, (keys, _) in self._keys(self.screen).items()}))
+
+    def action_switch_theme(self) -> None:
+        self.theme = (themes.LIGHT if self.current_theme.dark else themes.DARK).name
+
+    async def action_leave(self) -> None:
+        await self.action_quit()
+
+    def _keys(self, screen: Screen[object]) -> dict[str, tuple[str, ActiveBinding]]:
+        found: dict[str, list[ActiveBinding]] = {}
+        for active in screen.active_bindings.values():
+            if active.binding.tooltip:
+                found.setdefault(active.binding.tooltip, []).append(active)
+        return {
+            meaning: (
+                " ".join(dict.fromkeys(self.get_key_display(a.binding) for a in all_)),
+                all_[0],
+            )
+            for meaning, all_ in found.items()
+        }
 
 
-class ReplayApp(BaseApp):
-    def __init__(self, view: SessionView, open_review: Callable[[], Review]) -> None:
-        super().__init__(view, False, open_review)
+class LibraryApp(BaseApp):
+    """It opens on one session's replay or, with none given, on the browser."""
+
+    def __init__(self, library: Library, session: Summary | None = None) -> None:
+        super().__init__(library)
+        self._first: Screen[None]
+        if session:
+            self._first = ReplayScreen(library, session)
+        else:
+            from midharness.tui.screens.browser import Browser
+
+            self._first = Browser(library)
+
+    def get_default_screen(self) -> Screen[None]:
+        return self._first

@@ -48,7 +48,9 @@ class Printer:
                 self._print(plain(event.text, "yellow"))
             case events.StepStarted():
                 self._console.print(Rule(f"Step {event.step}", align="left", style="dim"))
-            case events.Selected():
+            case events.Labelled():
+                self._print(Text(f"Step {event.step}. ") + explain.label(event))
+            case events.Selected(judgement=0):
                 self._print_choice(self.view.steps[-1])
             case events.ApprovalRequested():
                 self._print(approval.in_full(self.view.steps[-1], event.offers[0]))

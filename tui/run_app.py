@@ -11,11 +11,13 @@ from textual.message import Message
 from midharness.core import events
 from midharness.core.protocols import EventSink, Person, Proposal, Review
 from midharness.core.view import SessionView
-from midharness.tui.app import BaseApp, GoOn
+from midharness.tui.app import BaseApp
 from midharness.tui.app_person import AppPerson
-from midharness.tui.changes_screen import ChangesScreen
-from midharness.tui.dialogs import EnvironmentDialog, TextDialog
+from midharness.tui.library import Library
 from midharness.tui.run_thread import RunThread
+from midharness.tui.screens.dialogs import EnvironmentDialog, TextDialog
+from midharness.tui.screens.going_on import GoOn
+from midharness.tui.screens.workbench import Workbench
 from midharness.tui.widgets.prompt import Prompt
 
 CONFIRM_SECONDS = 3
@@ -52,22 +54,29 @@ class RunOver(Message):
 
 class RunApp(BaseApp):
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("m", "message", "tell"),
-        Binding("p", "pause", "pause"),
-        Binding("x", "interrupt", "kill"),
+        Binding(
+            "m", "message", "tell", tooltip="Tell the agent something, or give it the next task"
+        ),
+        Binding("p", "pause", "pause", tooltip="Pause, or go on"),
+        Binding("x", "interrupt", "kill", tooltip="Kill the running command"),
     ]
 
     def __init__(self, launch: Launch, task: str | None) -> None:
         """With None for the task, the user is asked for one."""
-        super().__init__(SessionView.of(launch.past), True, launch.review)
+        super().__init__(Library(lambda _: launch.review()))
+        self.view = SessionView.of(launch.past)
+        self.session = Workbench(self.view, True, self.library)
         self.view.ended, self.view.preparing = None, events.Preparing(text="Starting")
         self.typed_task: str | None = None
         self._launch, self._given_task = launch, task
         self._person = AppPerson(lambda event: self.post_message(Happened(event)))
-        self._thread: RunThread | None = None
+        self._thread: RunThread[events.SessionEnded] | None = None
         self._quitting = False
         self._next: GoOn | None = None
         self._asked_to_quit_at = -float("inf")
+
+    def get_default_screen(self) -> Workbench:
+        return self.session
 
     def on_mount(self) -> None:
         self._begin()
@@ -87,20 +96,22 @@ class RunApp(BaseApp):
             self.session.linger()
         elif isinstance(event, events.ApprovalRequested | events.Asked):
             self.bell()
-            if isinstance(self.screen, ChangesScreen):
+            if self.screen is not self.session:
                 self.notify("The run is waiting for you.", severity="warning")
         elif isinstance(event, events.Notice):
             self.session.show_notices()
         elif isinstance(event, events.SessionEnded) and not self._quitting:
             self.bell()
-            if event.status in ("finished", "limit") and self.check_action("changes", ()):
-                self.action_changes()
+            at_rest = event.status in ("finished", "limit") and self.screen is self.session
+            if at_rest and self.session.check_action("changes", ()):
+                self.session.action_changes()
 
     def on_run_over(self) -> None:
         # With no reply to look at, an error reads better in the terminal.
         replies = any(c.reply for step in self.view.steps for c in step.candidates.values())
         if self._quitting or not (self.view.ended and replies):
             self.exit(self._next)
+        self.session.can_resume = True
         self.refresh_bindings()
 
     def on_prompt_answered(self, message: Prompt.Answered) -> None:
@@ -114,9 +125,7 @@ class RunApp(BaseApp):
             return step is not None and not step.waiting_on
         if action == "interrupt":
             return bool(step and step.commands and step.phase == "run")
-        if action == "resume" and self._under_way:
-            return False
-        return super().check_action(action, parameters)
+        return True
 
     def action_pause(self) -> None:
         self.session.paused = not self.session.paused
@@ -134,8 +143,8 @@ class RunApp(BaseApp):
         if (text := await self.push_screen_wait(TextDialog(title, "send"))) and self._thread:
             self._thread.call(lambda: self._person.controls.send(text))
             self.session.paused = False
-            if isinstance(self.screen, ChangesScreen):
-                self.pop_screen()
+            while self.screen is not self.session:
+                await self.pop_screen()
             if self.view.steps and self.view.steps[-1].phase == "run":
                 self.notify("The agent will read it after this command.", timeout=CONFIRM_SECONDS)
             self.session.action_follow()

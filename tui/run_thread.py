@@ -5,13 +5,14 @@ import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
 from contextlib import suppress
+from typing import Generic, TypeVar
 
-from midharness.core.events import SessionEnded
+T = TypeVar("T")
 
 
-class RunThread:
-    def __init__(self, run: Callable[[], Awaitable[SessionEnded]]) -> None:
-        self.done: Future[SessionEnded | None] = Future()
+class RunThread(Generic[T]):
+    def __init__(self, run: Callable[[], Awaitable[T]]) -> None:
+        self.done: Future[T | None] = Future()
         self._stop: Future[None] = Future()
         self._loop = asyncio.new_event_loop()
         self._run = run
@@ -35,7 +36,7 @@ class RunThread:
         except BaseException as error:
             self.done.set_exception(error)
 
-    async def _until_stopped(self) -> SessionEnded:
+    async def _until_stopped(self) -> T:
         run = asyncio.ensure_future(self._run())
         asyncio.wrap_future(self._stop).add_done_callback(lambda _: run.cancel())
         return await run

@@ -5,7 +5,7 @@ piece once.
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from hashlib import blake2b
 from typing import Literal
@@ -18,6 +18,8 @@ from midharness.core.selection.results import VerifierCall
 
 SHOWN_CHARACTERS = 6000
 
+Pieces = Mapping[str, PromptExtended]
+
 
 @dataclass(frozen=True)
 class Briefing:
@@ -26,12 +28,24 @@ class Briefing:
 
     @classmethod
     def of(cls, history: History, instructions: str) -> "Briefing":
+        return cls._chained(instructions, _texts(history), history.directory)
+
+    @classmethod
+    def again(
+        cls, call: VerifierCall, pieces: Pieces, instructions: str, directory: str
+    ) -> "Briefing":
+        """The evidence that a stored call was given, under other instructions."""
+        return cls._chained(instructions, (p.text for p in _chain(call, pieces)[1:]), directory)
+
+    @classmethod
+    def _chained(cls, instructions: str, texts: Iterable[str], directory: str) -> "Briefing":
         pieces: list[PromptExtended] = []
-        for role, text in _texts(history, instructions):
+        for text in (instructions, *texts):
             parent = pieces[-1].id if pieces else None
+            role: Literal["system", "user"] = "user" if pieces else "system"
             digest = blake2b(f"{parent}{role}{text}".encode(), digest_size=8).hexdigest()
             pieces.append(PromptExtended(id=digest, parent=parent, role=role, text=text))
-        return cls(pieces, f"The shell is in {history.directory or 'the project folder'}.")
+        return cls(pieces, f"The shell is in {directory or 'the project folder'}.")
 
     @property
     def id(self) -> str:
@@ -45,12 +59,16 @@ class Briefing:
         ]
 
 
-def as_sent(call: VerifierCall, pieces: Mapping[str, PromptExtended]) -> list[Message]:
+def as_sent(call: VerifierCall, pieces: Pieces) -> list[Message]:
     """Rebuild the exact messages of a stored call."""
+    return Briefing(_chain(call, pieces)).messages(call.question)
+
+
+def _chain(call: VerifierCall, pieces: Pieces) -> list[PromptExtended]:
     chain = [pieces[call.prompt]]
-    while parent := chain[-1].parent:
+    while (parent := chain[-1].parent) is not None:
         chain.append(pieces[parent])
-    return Briefing(chain[::-1]).messages(call.question)
+    return chain[::-1]
 
 
 def quoted(action: Action) -> str:
@@ -74,12 +92,11 @@ def _in_fence(text: str) -> str:
     return f"{fence}\n{text}\n{fence}"
 
 
-def _texts(history: History, instructions: str) -> Iterator[tuple[Literal["system", "user"], str]]:
-    yield "system", instructions
-    yield "user", history.task
+def _texts(history: History) -> Iterator[str]:
+    yield history.task
     for turn in history.turns:
         if isinstance(turn, str):
-            yield "user", turn
+            yield turn
         elif turn.action:
             result = _in_fence("\n".join(turn.observations))
-            yield "user", f"The agent ran:\n{_fenced(turn.action)}\nResult:\n{result}"
+            yield f"The agent ran:\n{_fenced(turn.action)}\nResult:\n{result}"

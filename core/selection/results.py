@@ -1,12 +1,15 @@
 """What a judgement leaves behind."""
 
-from typing import Literal
+from typing import Annotated, Literal
+
+from pydantic import Field
 
 from midharness.core.models.protocol import Reply
 from midharness.core.record import Record
 
 Stage = Literal["all", "ring", "pivot"]
 Basis = Literal["tournament", "unopposed", "fallback", "nothing_valid"]
+Share = Annotated[float, Field(ge=0, le=1)]
 
 
 class VerifierCall(Record):
@@ -17,13 +20,13 @@ class VerifierCall(Record):
     swapped: bool = False
     """The comparison's second candidate was shown as A."""
     reply: Reply | None = None
-    prefers_first_shown: float | None = None
+    prefers_first_shown: Share | None = None
 
 
 class Verdict(Record):
-    preference: float | None
+    preference: Share | None
     """For the first candidate: 1 is a win, 0.5 a tie, 0 a loss. None if the verdict is invalid."""
-    weight: float = 1.0
+    weight: Share = 1.0
     scores: tuple[float, float] | None = None
     reasoning: str = ""
     problem: str = ""
@@ -42,11 +45,17 @@ class Comparison(Record):
             return None
         return preference if candidate == self.a else 1 - preference
 
+    @property
+    def winner(self) -> int | None:
+        """None for a tie or an invalid verdict."""
+        preference = self.verdict.preference
+        return None if preference in (None, 0.5) else self.a if (preference or 0) > 0.5 else self.b
+
 
 class Standing(Record):
     candidate: int
-    ring: float | None = None
-    final: float | None = None
+    ring: Share | None = None
+    final: Share | None = None
 
 
 class Ranking(Record):

@@ -55,14 +55,19 @@ class PaperSchedule:
         if after_ring.basis == "fallback":
             return after_ring
         pivots = [standing.candidate for standing in after_ring.standings[: self.PIVOTS]]
-        remaining = (
-            (a, b)
-            for a, b in combinations(candidates, 2)
-            if (a in pivots or b in pivots) and (a, b) not in ring and (b, a) not in ring
-        )
-        if pairs := _in_random_order(remaining, order):
+        if pairs := _in_random_order(pivot_pairs(candidates, pivots, ring), order):
             results += await tournament.play("pivot", pairs, pivots)
         return rank(candidates, results, seed)
+
+
+def pivot_pairs(
+    candidates: Sequence[int], pivots: Sequence[int], ring: Sequence[Pair]
+) -> list[Pair]:
+    return [
+        (a, b)
+        for a, b in combinations(candidates, 2)
+        if (a in pivots or b in pivots) and (a, b) not in ring and (b, a) not in ring
+    ]
 
 
 def _ring(candidates: list[int], order: Random) -> list[Pair]:

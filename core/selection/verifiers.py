@@ -6,13 +6,13 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 from typing import Protocol
 
-from midharness.core import prompts
-from midharness.core.actions import FINISH_MARKER, Action
+from midharness.core.actions import Action
 from midharness.core.errors import ModelError
 from midharness.core.models.protocol import Model, Reply, Request
 from midharness.core.selection import verdicts
 from midharness.core.selection.briefing import Briefing, quoted
 from midharness.core.selection.results import Verdict, VerifierCall
+from midharness.core.selection.template import PromptTemplate, builtin
 
 
 class Verifier(Protocol):
@@ -24,6 +24,9 @@ class Verifier(Protocol):
 
     @property
     def instructions(self) -> str: ...
+
+    @property
+    def has_edited_prompt(self) -> bool: ...
 
     async def compare(self, briefing: Briefing, a: Action, b: Action, seed: int) -> Verdict: ...
 
@@ -55,10 +58,19 @@ class ModelVerifier:
     model: Model
     both_orders: bool = False
     """Also ask with A and B swapped, and average. This cancels a model's taste for one position."""
+    edited: PromptTemplate | None = None
 
     @property
     def instructions(self) -> str:
-        return prompts.render("verifier", marker=FINISH_MARKER, form=prompts.render(self.name))
+        return self._template.instructions
+
+    @property
+    def has_edited_prompt(self) -> bool:
+        return self._template != builtin(self.name)
+
+    @property
+    def _template(self) -> PromptTemplate:
+        return self.edited or builtin(self.name)
 
     async def compare(self, briefing: Briefing, a: Action, b: Action, seed: int) -> Verdict:
         orders = (False, True) if self.both_orders else (False,)
@@ -70,9 +82,7 @@ class ModelVerifier:
     ) -> Verdict:
         """The verdict is in the order shown."""
         form, (first, second) = FORMS[self.name], (b, a) if swapped else (a, b)
-        question = prompts.render(
-            f"{self.name}_question", state=briefing.state, a=quoted(first), b=quoted(second)
-        )
+        question = self._template.ask(briefing.state, quoted(first), quoted(second))
         reply = None
         try:
             request = replace(form.request, messages=briefing.messages(question), seed=seed)

@@ -4,7 +4,7 @@ from typing import Any
 
 import click
 
-from midharness.cli import changes, housekeeping, risk, runs, sessions
+from midharness.cli import changes, debugging, housekeeping, options, risk, runs, sessions, sharing
 from midharness.core.errors import MidharnessError
 
 INTERRUPTED = 130
@@ -28,6 +28,7 @@ class _Commands(click.Group):
 
 @click.group(
     cls=_Commands,
+    invoke_without_command=True,
     commands=[
         runs.run,
         runs.demo,
@@ -38,6 +39,10 @@ class _Commands(click.Group):
         sessions.sessions,
         sessions.show,
         sessions.replay,
+        debugging.rejudge,
+        debugging.health,
+        sharing.export,
+        sharing.import_,
         risk.risk,
         housekeeping.doctor,
         housekeeping.config,
@@ -46,9 +51,16 @@ class _Commands(click.Group):
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 @click.version_option(package_name="midharness")
-def main() -> None:
+@click.pass_context
+def main(context: click.Context) -> None:
     """A terminal agent that samples several commands at each step, has a verifier compare them,
     and runs only the winner, in a container.
 
-    Try `midharness demo` first.
+    Try `midharness demo` first. With no command, it opens the session browser.
     """
+    if context.invoked_subcommand:
+        return
+    if options.has_terminal():
+        sessions.browse(None)
+    else:
+        click.echo(context.get_help())

@@ -7,15 +7,15 @@ from midharness.core.errors import SandboxError
 from midharness.core.text import count
 from midharness.core.view import FilesView
 from midharness.db.database import Database
-from midharness.db.queries import list_sessions, read_files
-from midharness.db.recorder import Recorder, is_running
-from midharness.db.tables import SessionRow
+from midharness.db.queries import Summary, list_sessions, read_files
+from midharness.db.recorder import Recorder
+from midharness.db.running import is_running
 from midharness.sandbox import engine, leftovers, setup
 from midharness.sandbox.files.store import FileStore, StoreBusyError
 from midharness.sandbox.files.tree import needed_content
 from midharness.sandbox.files.work import Work
 
-MayDrop = Callable[[SessionRow, str], bool]
+MayDrop = Callable[[Summary, str], bool]
 """Given a session and what would be lost with its files."""
 
 
@@ -38,12 +38,12 @@ def clean(database: Database, may_drop: MayDrop, say: Callable[[str], None]) -> 
         say(f"No containers or images were removed. {error}")
 
 
-def _with_files(database: Database) -> list[tuple[SessionRow, FilesView]]:
+def _with_files(database: Database) -> list[tuple[Summary, FilesView]]:
     sessions = ((row, read_files(database, row.id)) for row in list_sessions(database))
-    return [(row, files) for row, files in sessions if files.copied and not files.dropped]
+    return [(row, files) for row, files in sessions if files.kept]
 
 
-def _loss(row: SessionRow, files: FilesView) -> str:
+def _loss(row: Summary, files: FilesView) -> str:
     work = Work(files, lambda _: None)
     if unapplied := len(work.changes) or len(work.ignored):
         return f"has {count(unapplied, 'change')} that you have not applied"

@@ -5,6 +5,7 @@ import signal
 import sys
 from collections.abc import Callable
 from contextlib import suppress
+from pathlib import Path
 from shlex import join
 from typing import TYPE_CHECKING, NoReturn
 
@@ -12,6 +13,7 @@ import click
 from rich.console import Console
 
 from midharness.cli import starts
+from midharness.cli.progress import ProgressLines
 from midharness.cli.terminal import TerminalPerson, has_terminal
 from midharness.cli.wiring import Run
 from midharness.core import events
@@ -22,7 +24,7 @@ from midharness.tui.render import changes, status
 from midharness.tui.render.text import plain, visible
 
 if TYPE_CHECKING:
-    from midharness.tui.app import GoOn
+    from midharness.tui.screens.going_on import GoOn
 
 EXIT_STATUSES = {"finished": 0, "error": 1, "limit": 3, "needs_approval": 4, "interrupted": 130}
 FILES_NAMED = 10
@@ -51,12 +53,16 @@ def in_app(run: Run, task: str | None) -> NoReturn:
 
 
 def go_on(wanted: "GoOn") -> NoReturn:
-    start, message = wanted
-    in_app(starts.resume(start, {}) if isinstance(start, str) else starts.fork(start, {}), message)
+    if wanted.start is None:
+        in_app(starts.new(Path.cwd(), {}), None)
+    elif isinstance(wanted.start, str):
+        in_app(starts.resume(wanted.start, {}), wanted.words)
+    else:
+        in_app(starts.fork(wanted.start, {}), wanted.words)
 
 
 def headless(run: Run, task: str, as_json: bool) -> NoReturn:
-    printer, progress = Printer(Console(), past=run.past), _ProgressLines()
+    printer, progress = Printer(Console(), past=run.past), ProgressLines()
     person = TerminalPerson(printer.view, printed=sys.stdout.isatty() and not as_json)
 
     def display(event: events.Event | events.Progress) -> None:
@@ -113,17 +119,3 @@ def _exit(run: Run, ending: events.SessionEnded | None) -> NoReturn:
 def _on_stop_signals(stop: Callable[[], object]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         asyncio.get_running_loop().add_signal_handler(number, stop)
-
-
-class _ProgressLines:
-    """Progress on standard error, a line for each quarter."""
-
-    def __init__(self) -> None:
-        self._last = ""
-
-    def show(self, event: events.Preparing) -> None:
-        percent = int((event.share_done or 0) * 4) * 25
-        line = visible(event.text) + (f" {percent}%" if percent else "")
-        if line != self._last:
-            self._last = line
-            click.echo(line, err=True)

@@ -76,10 +76,10 @@ def clean(force: bool) -> None:
     that is unfinished or has changes that you have not applied.
     """
     from midharness.cli import cleaning, stored
-    from midharness.db.tables import SessionRow
+    from midharness.db.queries import Summary
     from midharness.tui.render.text import task_line, visible
 
-    def may_drop(row: SessionRow, loss: str) -> bool:
+    def may_drop(row: Summary, loss: str) -> bool:
         click.echo(f"{row.id} ({task_line(row.task)[:50]}) {loss}.", err=True)
         return force or (sys.stdin.isatty() and click.confirm("Drop its files?", err=True))
 

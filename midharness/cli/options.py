@@ -25,7 +25,7 @@ def _one_of(*choices: str) -> click.Choice[str]:
     return click.Choice(choices, case_sensitive=False)
 
 
-settings = _together(
+judging = _together(
     click.option(
         "--model", metavar="NAME", help="A served model, or local:NAME to run in-process."
     ),
@@ -33,16 +33,20 @@ settings = _together(
     click.option("--verifier-model", metavar="NAME", help="Judge with another model."),
     click.option("--verifier-base-url", metavar="URL", help="The verifier's endpoint."),
     click.option(
-        "--actions", type=_one_of("tools", "fenced"), help="fenced suits models with no tool calls."
-    ),
-    click.option("-n", type=int, help="Candidates to sample at each step.  [default: 8]"),
-    click.option(
         "--verifier", type=_one_of("pairwise", "decision"), help="Reasoned or one-letter verdicts."
     ),
     click.option(
         "--both-orders/--one-order", default=None, help="Judge each pair also with A and B swapped."
     ),
     click.option("--schedule", type=_one_of("paper"), help="Which pairs are compared."),
+)
+
+settings = _together(
+    judging,
+    click.option(
+        "--actions", type=_one_of("tools", "fenced"), help="fenced suits models with no tool calls."
+    ),
+    click.option("-n", type=int, help="Candidates to sample at each step.  [default: 8]"),
     click.option("--seed", type=int, help="Makes the run repeatable.  [default: random]"),
     click.option("--image", metavar="NAME", help="The Docker image to work in; it needs bash."),
     click.option("--setup", metavar="CMD", help="Prepare the image: run once, online, and cached."),
@@ -87,6 +91,10 @@ display = _together(
 )
 
 
+def has_terminal() -> bool:
+    return sys.stdin.isatty() and sys.stdout.isatty()
+
+
 def require_terminal(otherwise: str) -> None:
-    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+    if not has_terminal():
         raise UsageError(f"The app needs a terminal, and there is none. {otherwise}")

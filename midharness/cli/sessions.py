@@ -1,7 +1,8 @@
 """The commands that read stored sessions. They need no engine, model or key."""
 
 import json
-from datetime import UTC, datetime
+import sys
+from datetime import datetime
 from typing import TYPE_CHECKING
 
 import click
@@ -9,42 +10,40 @@ import click
 from midharness.cli import options
 
 if TYPE_CHECKING:
+    from midharness.core.protocols import Review
     from midharness.db.database import Database
 
 
 @click.command()
 @click.option("--limit", type=click.IntRange(1), help="Only this many, newest first.")
+@click.option("--search", "query", metavar="WORDS", help="Only those that hold these words.")
 @options.as_json
-def sessions(limit: int | None, as_json: bool) -> None:
-    """List stored sessions."""
-    from rich.console import Console
-    from rich.table import Table
-    from rich.text import Text
+def sessions(limit: int | None, query: str | None, as_json: bool) -> None:
+    """List stored sessions, with forks under their parents."""
+    from midharness.db.queries import NO_SESSIONS, list_sessions, with_forks_under
+    from midharness.db.search import search
 
-    from midharness.db.queries import NO_SESSIONS, list_sessions
-    from midharness.tui.render import status
-    from midharness.tui.render.text import task_line
-
-    rows = list_sessions(_database(), limit)
+    database = open_database()
+    rows = list_sessions(database)
+    if query is not None:
+        hits = search(database, query)
+        rows = [row for row in rows if row.id in hits]
+    rows = rows[:limit]
     if as_json:
-        click.echo(json.dumps([row.model_dump(mode="json") for row in rows], indent=2))
-        return
-    if not rows:
-        click.echo(NO_SESSIONS, err=True)
-        return
-    table = Table(box=None, expand=True, pad_edge=False, header_style="dim")
-    for name in ("id", "age", "status", "steps", "tokens", "cost"):
-        table.add_column(
-            name, no_wrap=True, justify="left" if name in ("id", "status") else "right"
+        click.echo(
+            json.dumps([row._asdict() for row in rows], indent=2, default=datetime.isoformat)
         )
-    table.add_column("task", no_wrap=True, ratio=1)
-    for row in rows:
-        figures = str(row.steps), status.tokens(row.tokens), status.dollars(row.cost)
-        label = status.status_label(row.status)
-        origin = f"({row.parent_id} from step {row.fork_step}) " * bool(row.parent_id)
-        task = Text.assemble((origin, "dim"), task_line(row.task))
-        table.add_row(row.id, _age(row.created_at), label, *figures, task)
-    Console().print(table)
+    elif not rows:
+        click.echo(NO_SESSIONS if query is None else "Nothing matches.", err=True)
+    else:
+        from rich.console import Console
+
+        from midharness.tui.render import sessions as listing
+
+        console = Console()
+        lines = [listing.row(*row, console.width) for row in with_forks_under(rows)]
+        for line in [listing.header(console.width), *lines]:
+            console.print(line, no_wrap=True, overflow="ellipsis")
 
 
 @click.command()
@@ -59,7 +58,7 @@ def show(session: str, verdicts: bool, as_json: bool) -> None:
     from midharness.tui.printer import Printer, print_json
     from midharness.tui.render import status
 
-    database, console = _database(), Console()
+    database, console = open_database(), Console()
     row, printer = find_session(database, session), Printer(console, verdicts)
     sink = print_json if as_json else printer
     for event in read_events(database, row.id):
@@ -74,29 +73,39 @@ def show(session: str, verdicts: bool, as_json: bool) -> None:
 @click.command()
 @click.argument("session", default="last")
 def replay(session: str) -> None:
-    """Step through SESSION in the app; by default, the last."""
-    from midharness.cli.stored import work_of
-    from midharness.db.queries import find_session, read_view
-    from midharness.tui.app import ReplayApp
+    """Step through SESSION in the app, or watch it if it is running; by default, the last."""
+    browse(session)
 
-    database = _database()
-    row = find_session(database, session)
-    options.require_terminal(f"Print the session with `midharness show {row.id}`.")
-    if wanted := ReplayApp(read_view(database, row.id), lambda: work_of(row.id)).run():
+
+def browse(reference: str | None) -> None:
+    """Open the app on a session, or on the list of them."""
+    from midharness.db.queries import find_session
+
+    row = find_session(open_database(), reference) if reference is not None else None
+    options.require_terminal(f"Print the session with `midharness show {row and row.id}`.")
+
+    from midharness.tui.app import LibraryApp
+    from midharness.tui.library import Library
+
+    app = LibraryApp(Library(_review), row)
+    if wanted := app.run():
         from midharness.cli.front_ends import go_on
 
         go_on(wanted)
+    sys.exit(app.return_code)
 
 
-def _database() -> "Database":
-    from midharness.cli.stored import database
+def open_database() -> "Database":
+    """It is closed when the command ends."""
+    from midharness.core.folders import data_folder
+    from midharness.db.database import Database
 
-    return click.get_current_context().with_resource(database())
+    database = Database(data_folder())
+    click.get_current_context().call_on_close(database.close)
+    return database
 
 
-def _age(then: datetime) -> str:
-    seconds = (datetime.now(UTC) - then).total_seconds()
-    for unit, length in (("d", 86_400), ("h", 3600), ("m", 60)):
-        if seconds >= length:
-            return f"{seconds // length:.0f}{unit}"
-    return "now"
+def _review(session_id: str) -> "Review":
+    from midharness.cli.stored import work_of
+
+    return work_of(session_id)

@@ -12,7 +12,7 @@ from midharness.core.errors import UsageError
 from midharness.core.settings_sources import ENVIRONMENT_KEYS, load_settings, stored_settings
 from midharness.core.view import SessionView
 from midharness.db.queries import find_session, read_events
-from midharness.db.recorder import is_running
+from midharness.db.running import is_running
 from midharness.sandbox.files.project import Project
 from midharness.sandbox.proposal import propose
 
@@ -45,7 +45,7 @@ def fork(wanted: events.Fork, flags: dict[str, Any]) -> Run:
     assert view.started
     wanted = wanted.model_copy(update={"session": view.started.id})
     forks.check(view, wanted, running)
-    run = _continuing(view, [*forks.inherited(past, wanted)], flags)
+    run = _continuing(view, [*filter(forks.sharing(wanted), past)], flags)
     update = {"id": run.id, "fork": wanted, "model": run.settings.model}
     run.opening = view.started.model_copy(update=update | {"settings": run.settings.model_dump()})
     return run
@@ -57,7 +57,7 @@ def _read(reference: str) -> tuple[SessionView, list[events.Event], bool]:
         running = is_running(database, session_id)
         past = [*read_events(database, session_id)]
     view = SessionView.of(past)
-    if view.files.dropped or not view.files.copied:
+    if not view.files.kept:
         raise UsageError(f"Session {session_id} has no saved files to go on from. Start a new run.")
     return view, past, running
 

@@ -8,7 +8,6 @@ from midharness.core import events, folders
 from midharness.core.errors import UsageError
 from midharness.db.database import Database
 from midharness.db.queries import find_session, read_files
-from midharness.db.recorder import Recorder
 from midharness.sandbox.files.work import Work
 
 
@@ -19,6 +18,8 @@ def database() -> Iterator[Database]:
 
 
 def add_event(session_id: str, event: events.Event | events.Progress) -> None:
+    from midharness.db.recorder import Recorder
+
     with database() as opened:
         Recorder(opened, session_id, new=False)(event)
 

@@ -14,7 +14,8 @@ from midharness.core.settings import Settings
 from midharness.core.settings_sources import remember_environment
 from midharness.core.text import well_formed
 from midharness.core.view import FilesView, Journal
-from midharness.db.recorder import Recorder, marked_running
+from midharness.db.recorder import Recorder
+from midharness.db.running import marked_running
 from midharness.sandbox.container import DockerSandbox
 from midharness.sandbox.files.project import Project
 

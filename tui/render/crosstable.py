@@ -90,7 +90,8 @@ class Crosstable:
         passed_over = self.step.winner is not None and self.step.winner.index == row
         pivot = self._judgement is not None and row in self._judgement.pivots
         draws = 1 + [*self._merged.values()].count(row)
-        badge = f" ×{draws}" if draws > 1 else ""
+        is_best = self.step.label is not None and self.step.label.best == row
+        badge = " ★" * is_best + f" ×{draws}" * (draws > 1)
         text = Text.assemble(
             (" ▶" if won else " ▷" if passed_over else "  ", "green"),
             (" ◆" if pivot else "  ", "magenta"),
@@ -129,10 +130,18 @@ class Crosstable:
         comparison = self._judgement and self._judgement.between(row, other)
         if row == other:
             text = Text("╲", "dim")
+        elif (
+            comparison
+            and self._judgement
+            and (comparison.a, comparison.b) in self._judgement.overrules
+        ):
+            text = Text({row: "W*", other: "L*", None: "=*"}[comparison.winner], "bold cyan")
         elif comparison:
             text = verdict_mark(comparison, row)
+        elif {row, other} in self._scheduled:
+            text = Text("?", "bold yellow") if self.step.winner else Text("…", "dim")
         else:
-            text = Text("…" if {row, other} in self._scheduled else "·", "dim")
+            text = Text("·", "dim")
         text.align("right", self._cell_width)
         return text
 

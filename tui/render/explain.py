@@ -2,12 +2,13 @@
 
 from rich.text import Text
 
+from midharness.core.debugging.highlights import CLOSE_CALL
+from midharness.core.events import Labelled, VerdictRetried
 from midharness.core.selection.results import Comparison
 from midharness.core.step_view import JudgementView, StepView
 from midharness.core.text import clip, count
 from midharness.tui.render.text import one_line, plain, shell
 
-CLOSE_CALL = 0.05
 SHOWN_AT_EACH_END = 4000
 
 _STAGES = {"all": "all pairs", "ring": "ring", "pivot": "pivot stage"}
@@ -59,6 +60,8 @@ def candidate_detail(step: StepView, index: int) -> Text:
     parts = [_command(step, index)]
     if candidate.problem:
         parts = [Text.assemble(("Invalid: ", "bold red"), plain(candidate.problem))]
+    if step.label:
+        parts.append(label(step.label))
     if step.judgement and (verdicts := _verdicts_of(step.judgement, index)):
         parts.append(verdicts)
     if reply := candidate.reply:
@@ -73,26 +76,60 @@ def verdict_title(comparison: Comparison) -> str:
     return f"Verdict: #{comparison.a} against #{comparison.b} · {_STAGES[comparison.stage]}"
 
 
-def verdict_detail(step: StepView, comparison: Comparison) -> Text:
-    verdict, preference = comparison.verdict, comparison.verdict.preference
-    if preference is None:
-        head = Text.assemble(("Invalid, left out: ", "bold yellow"), plain(verdict.problem))
-    else:
-        best = comparison.a if preference > 0.5 else comparison.b
-        side = "A" if preference > 0.5 else "B"
-        head = Text.assemble(
-            ("A tie" if preference == 0.5 else f"{side} (#{best}) wins", "bold green"),
-            f"  {_figures(comparison, best)}",
-            (f"  weight {verdict.weight:.2f}" if verdict.scores else "", "dim"),
-        )
-    sides = (
-        Text.assemble((f"{label} #{index}  ", "bold blue"), _command(step, index))
-        for label, index in (("A", comparison.a), ("B", comparison.b))
+def outcome(comparison: Comparison) -> Text:
+    verdict, best = comparison.verdict, comparison.winner
+    if verdict.preference is None:
+        return Text.assemble(("Invalid, left out: ", "bold yellow"), plain(verdict.problem))
+    side = "A" if best == comparison.a else "B"
+    return Text.assemble(
+        ("A tie" if best is None else f"{side} (#{best}) wins", "bold green"),
+        f"  {_figures(comparison, comparison.a if best is None else best)}",
+        (f"  weight {verdict.weight:.2f}" if verdict.scores else "", "dim"),
     )
-    return Text("\n").join([head, *sides, Text(), _grounds(comparison)])
 
 
-def _grounds(comparison: Comparison) -> Text:
+def ruling(judgement: JudgementView, comparison: Comparison) -> Text:
+    """The verifier's, and the person's if they differ."""
+    a, b = comparison.a, comparison.b
+    if (own := judgement.overrules.get((a, b))) is None:
+        return outcome(comparison)
+    result = "a tie" if own == 0.5 else f"A (#{a}) wins" if own > 0.5 else f"B (#{b}) wins"
+    return Text.assemble(outcome(comparison), (f"\nYou overruled it: {result}", "bold cyan"))
+
+
+def retries_of(judgement: JudgementView, comparison: Comparison) -> list[VerdictRetried]:
+    pair = {comparison.a, comparison.b}
+    return [r for r in judgement.retries if {r.comparison.a, r.comparison.b} == pair]
+
+
+def retried(retry: VerdictRetried, old: Comparison) -> Text:
+    new = retry.comparison
+    differs = new.verdict.preference is not None and new.winner != old.winner
+    return Text.assemble(
+        ("≠ Changed. " * differs, "bold yellow"), "Swapped: " * (new.a != old.a), outcome(new)
+    )
+
+
+def label(given: Labelled) -> Text:
+    parts = [f"★ #{given.best} is best" * (given.best is not None), given.kind, given.note]
+    return plain(f"Your label: {' · '.join(filter(None, parts))}", "cyan")
+
+
+def verdict_detail(step: StepView, comparison: Comparison) -> Text:
+    assert step.judgement
+    again = (
+        Text.assemble(("Again: ", "cyan"), retried(retry, comparison))
+        for retry in retries_of(step.judgement, comparison)
+    )
+    sides = (
+        Text.assemble((f"{letter} #{index}  ", "bold blue"), _command(step, index))
+        for letter, index in (("A", comparison.a), ("B", comparison.b))
+    )
+    head = ruling(step.judgement, comparison)
+    return Text("\n").join([head, *again, *sides, Text(), grounds(comparison)])
+
+
+def grounds(comparison: Comparison) -> Text:
     verdict = comparison.verdict
     if verdict.reasoning:
         return _prose(verdict.reasoning)
@@ -111,13 +148,13 @@ def _verdicts_of(judgement: JudgementView, index: int) -> Text:
     for comparison in (c for c in judgement.comparisons if index in (c.a, c.b)):
         preference, verdict = comparison.preference_for(index), comparison.verdict
         if preference is None:
-            outcome = ("invalid", "yellow")
+            result = ("invalid", "yellow")
         elif preference == 0.5:
-            outcome = ("tied   ", "")
+            result = ("tied   ", "")
         else:
-            outcome = ("beat   ", "green") if preference > 0.5 else ("lost to", "red")
+            result = ("beat   ", "green") if preference > 0.5 else ("lost to", "red")
         other, side = (comparison.b, "A") if comparison.a == index else (comparison.a, "B")
-        line = Text.assemble(outcome, f" #{other}  {_figures(comparison, index)}")
+        line = Text.assemble(result, f" #{other}  {_figures(comparison, index)}")
         line.append(f"  {_STAGES[comparison.stage]}", "dim")
         if words := verdict.problem or verdict.reasoning:
             line.append(f", as {side}\n", "dim")

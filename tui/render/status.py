@@ -15,6 +15,7 @@ STATUS_LOOKS = {
     "limit": ("■", "at a limit", "yellow"),
     "needs_approval": ("!", "needs approval", "yellow"),
     "interrupted": ("■", "interrupted", "yellow"),
+    "unknown": ("?", "imported", "blue"),
     "crashed": ("✗", "crashed", "red"),
 }
 
@@ -31,7 +32,7 @@ _PHASE_NAMES: dict[Phase, str] = {
 
 def status_label(status: str) -> Text:
     symbol, words, colour = STATUS_LOOKS[status]
-    return Text(f"{symbol} {words}", colour)
+    return plain(f"{symbol} {words}", colour)
 
 
 def ending(ended: SessionEnded) -> Text:
@@ -60,6 +61,8 @@ def spending(usage: Usage) -> str:
 def result(outcome: Outcome | None, live: bool) -> Text:
     if outcome is None:
         return Text("● running", "cyan") if live else Text("? outcome unknown", "yellow")
+    if outcome.exit_status is None:
+        return Text("no exit status on record", "dim")
     words = "timed out" if outcome.timed_out else f"exit {outcome.exit_status}"
     words = "interrupted" if outcome.interrupted else words
     symbol, colour = ("✗", "red") if outcome.exit_status else ("✓", "green")
@@ -88,20 +91,21 @@ def step_symbol(step: StepView, live: bool) -> Text:
     outcomes = [command.outcome for command in step.last_attempts.values()]
     if None in outcomes:
         return Text("?", "yellow")
+    if all(outcome and outcome.exit_status is None for outcome in outcomes):
+        return Text("·", "dim")
     failed = any(outcome and outcome.exit_status for outcome in outcomes)
     return Text("✗", "red") if failed else Text("✓", "green")
 
 
-def step_label(step: StepView, live: bool) -> Text:
+def step_label(step: StepView, live: bool, flagged: bool) -> Text:
     if step.action:
         dropped = step.phase == "done" and not step.commands
         words = Text(one_line(step.action.text), "strike dim" if dropped else "")
     else:
         waiting = "choosing…" if live and not step.over else "no choice made"
         words = Text("no valid action" if step.winner else waiting, "dim italic")
-    label = Text.assemble(step_symbol(step, live), (f" {step.number:>2} ", "dim"), words)
-    label.no_wrap, label.overflow = True, "ellipsis"
-    return label
+    flag = ("⚑ " if flagged else "  ", "yellow")
+    return Text.assemble(step_symbol(step, live), (f" {step.number:>2} ", "dim"), flag, words)
 
 
 def phase_trail(step: StepView, spinner: str) -> Text:

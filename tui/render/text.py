@@ -27,6 +27,10 @@ def plain(text: str, style: str = "") -> Text:
     return Text.assemble((visible(text), style), tab_size=4)
 
 
+def heading(title: str, aside: str = "") -> Text:
+    return Text.assemble("\n", (one_line(title), "bold blue"), (f"  {one_line(aside)}", "dim"))
+
+
 def one_line(text: str, limit: int = 300) -> str:
     return visible(text[:limit].strip().replace("\n", " ↵ ").replace("\t", " "))
 

@@ -14,8 +14,9 @@ from textual.message import Message
 from textual.widget import Widget
 from textual.widgets import Static
 
-from midharness.core.step_view import StepView
-from midharness.tui.render import explain
+from midharness.core.debugging.highlights import highlights
+from midharness.tui.lens import Lens
+from midharness.tui.render import ranking
 from midharness.tui.render.crosstable import Cell, Crosstable
 
 
@@ -23,7 +24,13 @@ class Candidates(Widget, can_focus=True):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"candidates--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1, 0)", show=False),
-        Binding("down,j", "move(1, 0)", "inspect", key_display="↑↓"),
+        Binding(
+            "down,j",
+            "move(1, 0)",
+            "inspect",
+            key_display="↑↓←→",
+            tooltip="Move over candidates and verdicts",
+        ),
         Binding("left,h", "move(0, -1)", show=False),
         Binding("right,l", "move(0, 1)", show=False),
     ]
@@ -55,16 +62,18 @@ class Candidates(Widget, can_focus=True):
             return Cell(step.judgement.comparisons[-1].a, step.judgement.comparisons[-1].b)
         return Cell(self._table.rows[0])
 
-    def show(self, step: StepView, live: bool) -> None:
-        if self._table and self._table.step is not step:
+    def show(self, lens: Lens, live: bool) -> None:
+        step = lens.as_overruled
+        if self._table and self._table.step.number != step.number:
             self._chosen = None
         # One column is left for a scroll bar.
         table = self._table = Crosstable(step, self.content_size.width - 1)
         cursor_style = Style(bgcolor=self.get_component_rich_style("candidates--cursor").bgcolor)
         lines = Text("\n").join(table.lines(self.cursor, cursor_style))
         self.query_one("#crosstable", Static).update(lines)
-        self.query_one("#why", Static).update(explain.why(step, live))
-        self.border_title = f"Candidates · {table.summary}"
+        self.query_one("#why", Static).update(ranking.headline(lens, live))
+        flags = f" · ⚑ {', '.join(worth)}" if (worth := highlights(lens.real)) else ""
+        self.border_title = Text.assemble(f"Candidates · {table.summary}", (flags, "yellow"))
         self.border_subtitle = table.legend
 
     def point_at(self, candidate: int) -> None:
@@ -80,6 +89,8 @@ class Candidates(Widget, can_focus=True):
     def on_click(self, event: events.Click) -> None:
         if self._table and (cell := event.style.meta.get("cell")):
             self._inspect(self._table, Cell(*cell))
+            if event.chain == 2:
+                self.call_later(self.run_action, "screen.open")
 
     def _inspect(self, table: Crosstable, cell: Cell) -> None:
         self._chosen = cell

@@ -19,4 +19,4 @@ class ChangedFiles(Static):
             self.update(changes.listing(files.changes, FILES_SHOWN) or Text("None so far", "dim"))
 
     async def on_click(self) -> None:
-        await self.run_action("app.changes")
+        await self.run_action("screen.changes")

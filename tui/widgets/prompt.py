@@ -8,7 +8,6 @@ from textual.widgets import Button, Static
 
 from midharness.core import events
 from midharness.core.step_view import StepView
-from midharness.tui.dialogs import TextDialog
 from midharness.tui.pending import PendingApproval
 from midharness.tui.render import approval
 from midharness.tui.render.text import plain, shell, visible
@@ -87,6 +86,8 @@ class Prompt(Vertical):
         return self._pending.offer.candidate
 
     def press(self, key: str) -> None:
+        from midharness.tui.screens.dialogs import TextDialog
+
         if not (self.armed and self.takes(key)):
             return
         if (pending := self._pending) is None:

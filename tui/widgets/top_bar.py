@@ -3,6 +3,7 @@
 from itertools import cycle
 
 from rich.text import Text
+from textual import events
 from textual.app import ComposeResult
 from textual.containers import HorizontalGroup, VerticalGroup
 from textual.widgets import Static
@@ -32,16 +33,19 @@ class TopBar(VerticalGroup):
             yield Static(id="model")
             yield Static(id="step-strip")
 
-    def show(self, view: SessionView, step: StepView | None, live: bool) -> None:
+    def show(self, view: SessionView, step: StepView | None, live: bool, is_whole: bool) -> None:
         if view.started:
             self._set("task", Text(task_line(view.started.task)))
             seed = view.settings.get("seed")
             verifier = f" · {step.judgement.started.verifier}" if step and step.judgement else ""
             model = view.settings.get("model", view.started.model)
-            self._set("model", Text(one_line(f"{model}{verifier} · seed {seed}")))
+            self._set(
+                "model",
+                Text(one_line(f"{model}{verifier}" + f" · seed {seed}" * (seed is not None))),
+            )
         if step is None:
             return
-        place = f"step {step.number} of {len(view.steps)}"
+        place = f"step {step.number} of {len(view.steps)}{'' if is_whole else '+'}"
         if changed := len(view.files.changes):
             place += f" · ±{count(changed, 'file')}"
         self._set("figures", Text(f"{place} · {status.spending(view.usage)}"))
@@ -52,10 +56,15 @@ class TopBar(VerticalGroup):
             Text.assemble(
                 status.step_symbol(other, live),
                 (str(other.number), "bold underline" if other is step else "dim"),
+                meta={"step": other.number},
             )
             for other in view.steps[max(end - STEPS_IN_STRIP, 0) : end]
         )
         self._set("step-strip", Text(" ").join(strip))
+
+    async def on_click(self, event: events.Click) -> None:
+        if number := event.style.meta.get("step"):
+            await self.run_action(f"screen.jump({number})")
 
     def _set(self, name: str, text: Text) -> None:
         before, self._shown[name] = self._shown.get(name), text

@@ -19,17 +19,17 @@ from midharness.core.view import SessionView
 from midharness.tui.render import changes
 from midharness.tui.render.text import plain
 from midharness.tui.widgets import prompt
-from midharness.tui.widgets.file_list import FILES_LISTED, FileList
+from midharness.tui.widgets.file_list import FileList
 from midharness.tui.widgets.lines import Lines
 
 
 class ChangesScreen(Screen[None]):
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (120, "-wide")]
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("a", "apply", "apply"),
+        Binding("a", "apply", "apply", tooltip="Apply the ticked files to your project"),
         Binding("pagedown", "page(1)", "scroll", key_display="pgup/dn", priority=True),
         Binding("pageup", "page(-1)", show=False, priority=True),
-        Binding("escape,d", "dismiss", "steps"),
+        Binding("escape,d", "dismiss", "steps", tooltip="Go back to the steps"),
     ]
 
     def __init__(self, view: SessionView, open_review: Callable[[], Review]) -> None:
@@ -68,9 +68,9 @@ class ChangesScreen(Screen[None]):
             review, self._review = self._review, None
             self._apply(review, [p for p in review.changes if p not in self._files.unticked])
 
-    def on_option_list_option_highlighted(self, event: FileList.OptionHighlighted) -> None:
-        if self._review and event.option_id in self._review.changes:
-            self._show_patch(self._review, event.option_id)
+    def on_rows_moved(self) -> None:
+        if self._review and (path := self._files.path):
+            self._show_patch(self._review, path)
 
     @property
     def _armed(self) -> bool:
@@ -87,10 +87,6 @@ class ChangesScreen(Screen[None]):
         view = self._view
         self.query_one("#summary", Static).update(changes.summary(view, review.changes))
         remarks = [*review.remarks, *dict.fromkeys(n.text for n in view.notices if n.lasting)]
-        if len(review.changes) > FILES_LISTED:
-            remarks.insert(
-                0, f"Only the first {FILES_LISTED:,} are listed. The rest are applied too."
-            )
         self.query_one("#remarks", Static).update(plain("\n".join(remarks)))
         self.query_one("#remarks").display = bool(remarks)
         self._files.show(review.changes)

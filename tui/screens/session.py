@@ -8,11 +8,14 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.timer import Timer
-from textual.widgets import Footer, OptionList, Static
+from textual.widgets import Footer, Static
 
+from midharness.core.selection.results import Comparison
 from midharness.core.step_view import StepView
 from midharness.core.view import SessionView
+from midharness.tui.lens import Lens
 from midharness.tui.render import status
+from midharness.tui.render.crosstable import Cell
 from midharness.tui.render.text import plain
 from midharness.tui.widgets.candidates import Candidates
 from midharness.tui.widgets.changed_files import ChangedFiles
@@ -36,17 +39,25 @@ class SessionScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key, f"answer('{key}')", show=False) for key in KEYS),
         Binding("escape", "answer('n')", show=False),
-        Binding("left_square_bracket", "go(-1)", show=False),
-        Binding("right_square_bracket", "go(1)", "step", key_display="[ ]"),
-        Binding("f", "follow", show=False),
-        Binding("o", "swap_panes", "pane"),
-        Binding("z", "zoom", "zoom"),
+        Binding("left_square_bracket", "go(-1)", show=False, tooltip="Show the previous step"),
+        Binding(
+            "right_square_bracket", "go(1)", "step", key_display="[ ]", tooltip="Show the next step"
+        ),
+        Binding("g", "jump(1)", show=False, tooltip="Show the first step"),
+        Binding("G", "jump(0)", show=False, tooltip="Show the last step"),
+        Binding("colon", "ask_step", show=False, tooltip="Go to a step by its number"),
+        Binding("f", "follow", show=False, tooltip="Follow the run again"),
+        Binding("o", "swap_panes", "pane", tooltip="Switch between the output and the detail"),
+        Binding("z", "zoom", show=False, tooltip="Give the lower panes the whole screen"),
     ]
 
     def __init__(self, view: SessionView, live: bool) -> None:
         super().__init__()
         self.view, self._live = view, live
-        self.paused = False
+        self.supervising = live
+        """The run's questions are answered here, not in another terminal."""
+        self.is_whole, self.paused, self.busy_with, self.shown_judgement = True, False, "", 0
+        self._keys_shown: object = None
         self._notices_read = len(view.notices)
         self._pinned: int | None = None if live else 0
         """The index of the step on show; None to follow the newest."""
@@ -61,7 +72,7 @@ class SessionScreen(Screen[None]):
         yield Welcome()
         with Horizontal(id="body"):
             with Vertical(id="side"):
-                yield StepList()
+                yield StepList(self.view.steps)
                 yield ChangedFiles()
             with Vertical():
                 yield Candidates()
@@ -75,7 +86,7 @@ class SessionScreen(Screen[None]):
     def on_mount(self) -> None:
         self.app.theme_changed_signal.subscribe(self, lambda _: self.changed())
         self.set_interval(SPINNER_SECONDS, self._spin)
-        self._redraw()
+        self.redraw()
 
     @property
     def live(self) -> bool:
@@ -93,10 +104,18 @@ class SessionScreen(Screen[None]):
         return steps[-1] if steps else None
 
     @property
-    def other_candidate(self) -> int | None:
-        """The one under the cursor, unless it is the one that was chosen."""
-        step, pointed = self.step, self.query_one(Candidates).cursor.candidate
-        return pointed if step and step.choice and step.choice.index != pointed else None
+    def lens(self) -> Lens:
+        assert self.step
+        return Lens(self.step, self.shown_judgement)
+
+    @property
+    def cursor(self) -> Cell:
+        return self.query_one(Candidates).cursor
+
+    @property
+    def pointed_verdict(self) -> Comparison | None:
+        (row, column), judgement = self.cursor, self.lens.judgement
+        return judgement.between(row, column) if judgement and column is not None else None
 
     def show_notices(self) -> None:
         """Keep the notices so far on show for a while."""
@@ -118,7 +137,7 @@ class SessionScreen(Screen[None]):
         """Redraw soon. Events can come much faster than frames."""
         if not self._redraw_due:
             self._redraw_due = True
-            self.set_timer(FRAME_SECONDS, self._redraw)
+            self.set_timer(FRAME_SECONDS, self.redraw)
 
     def on_resize(self) -> None:
         self.changed()
@@ -133,10 +152,10 @@ class SessionScreen(Screen[None]):
         self._wants_detail = True
         if self.step and not self.step.waiting_on:
             self._pinned = self.step.number - 1
-        self._redraw()
+        self.redraw()
 
-    def on_option_list_option_highlighted(self, event: OptionList.OptionHighlighted) -> None:
-        self._go_to(event.option_index)
+    def on_rows_moved(self) -> None:
+        self.action_jump(self.query_one(StepList).cursor + 1)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         if action == "answer":
@@ -147,7 +166,7 @@ class SessionScreen(Screen[None]):
             return self.live and self._pinned is not None
         if action == "swap_panes":
             return self.step is not None and self.has_class("-narrow")
-        return self.step is not None or action not in ("go", "zoom")
+        return self.step is not None or action not in ("go", "jump", "ask_step", "zoom")
 
     def action_answer(self, key: str) -> None:
         if key == "c":
@@ -158,34 +177,47 @@ class SessionScreen(Screen[None]):
     def on_prompt_another_wanted(self) -> None:
         candidates = self.query_one(Candidates)
         pointed, self._wants_detail = candidates.cursor.candidate, None
-        self._redraw()
+        self.redraw()
         if (offered := self.query_one(Prompt).offer(pointed)) is not None:
             candidates.point_at(offered)
-            self._redraw()
+            self.redraw()
 
     def action_go(self, by: int) -> None:
         if self.step:
-            self._go_to(self.step.number - 1 + by)
+            self.action_jump(max(self.step.number + by, 1))
+
+    def action_jump(self, number: int) -> None:
+        """0 stands for the last."""
+        last = len(self.view.steps)
+        number = min(number or last, last)
+        self._stop_lingering()
+        self._pinned = None if self.live and number == last else number - 1
+        self.redraw()
+
+    def action_ask_step(self) -> None:
+        from midharness.tui.screens.dialogs import TextDialog
+
+        def answered(text: str | None) -> None:
+            if text and text.isdecimal():
+                self.action_jump(int(text[:9]))
+            elif text:
+                self.notify("Give the step's number.", severity="warning")
+
+        self.app.push_screen(TextDialog("Go to step", "go"), answered)
 
     def action_follow(self) -> None:
         self._pinned = self._wants_detail = None
-        self._redraw()
+        self.redraw()
 
     def action_swap_panes(self) -> None:
         self._wants_detail = not self.has_class("-detail")
-        self._redraw()
+        self.redraw()
 
     def action_zoom(self) -> None:
         """Give the lower panes the whole screen, or hand it back."""
         self.toggle_class("-zoomed")
         self._focus_main_pane()
         self.changed()
-
-    def _go_to(self, index: int) -> None:
-        last = len(self.view.steps) - 1
-        self._stop_lingering()
-        self._pinned = None if self.live and index >= last else min(max(index, 0), last)
-        self._redraw()
 
     def _stop_lingering(self) -> None:
         if self._lingering:
@@ -195,13 +227,13 @@ class SessionScreen(Screen[None]):
 
     def _spin(self) -> None:
         if self.live:
-            self.query_one(TopBar).show(self.view, self.step, live=True)
+            self.query_one(TopBar).show(self.view, self.step, True, self.is_whole)
 
-    def _redraw(self) -> None:
+    def redraw(self) -> None:
         self._redraw_due = False
         view, step, live = self.view, self.step, self.live
         self.set_class(step is None, "-waiting")
-        self.query_one(TopBar).show(view, step, live)
+        self.query_one(TopBar).show(view, step, live, self.is_whole)
         banner, words = self.query_one("#banner", Static), self._banner()
         banner.display = bool(words)
         banner.update(words)
@@ -209,23 +241,27 @@ class SessionScreen(Screen[None]):
             self.query_one(Welcome).show(view, live)
         else:
             self._draw_step(step, live)
-        self.refresh_bindings()
+        # The footer is slow to rebuild, so not unless it would differ.
+        if (keys := [*self.active_bindings]) != self._keys_shown:
+            self._keys_shown = keys
+            self.refresh_bindings()
 
     def _draw_step(self, step: StepView, live: bool) -> None:
         if self._drawn is None:
             self.changed()  # The panes have no size until they have been shown once.
-        was_asking, asking = self.has_class("-asking"), live and step.waiting_on is not None
+        was_asking = self.has_class("-asking")
+        asking = live and self.supervising and step.waiting_on is not None
         if asking != was_asking or (step is not self._drawn and self._pinned is None):
             self._wants_detail = None
         has_result = asking or bool(step.commands or step.remarks) or step.rejected
         detail = not has_result if self._wants_detail is None else self._wants_detail
         self.set_class(asking, "-asking").set_class(detail, "-detail")
 
-        candidates = self.query_one(Candidates)
-        candidates.show(step, live)
-        self.query_one(StepList).show(self.view.steps, step, live)
+        candidates, lens = self.query_one(Candidates), self.lens
+        candidates.show(lens, live)
+        self.query_one(StepList).show(step, live)
         self.query_one(ChangedFiles).show(self.view.files)
-        self.query_one(Detail).show(step, candidates.cursor)
+        self.query_one(Detail).show(lens.as_judged, candidates.cursor)
         # Until a live step has output of its own, the last one's is what the model is reacting to.
         choosing = live and step.number > 1 and not (step.winner or step.over)
         self.query_one(Output).show(self.view.steps[step.number - 2] if choosing else step, live)
@@ -246,10 +282,17 @@ class SessionScreen(Screen[None]):
 
     def _banner(self) -> Text:
         view = self.view
+        if self.busy_with and not (self.live and self.supervising and view.steps[-1].waiting_on):
+            return plain(self.busy_with, "cyan")
+        if not self.is_whole:
+            return Text("Reading the rest…", "dim")
         if view.ended:
             return status.ending(view.ended)
         if not self.live:
-            return Text("This session has no end on record: it crashed or is still going.", "dim")
+            return Text("This session has no end on record: it crashed.", "dim")
+        if not self.supervising and self._pinned is None:
+            waits = " It is waiting for an answer there." * bool(self.step and self.step.waiting_on)
+            return plain(f"Watching a run in another terminal.{waits}", "cyan")
         if self.step and view.steps[-1].waiting_on:
             if self.step is not view.steps[-1]:
                 return plain("! The run is waiting for you. Press f to see it.", "bold yellow")

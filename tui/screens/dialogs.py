@@ -49,21 +49,42 @@ class TextDialog(Dialog[str]):
     """With `optional`, the answer may be empty."""
 
     def __init__(
-        self, title: str, verb: str, text: str = "", explanation: str = "", optional: bool = False
+        self,
+        title: str,
+        verb: str,
+        text: str = "",
+        explanation: str = "",
+        optional: bool = False,
+        hint: str = "",
     ) -> None:
         super().__init__()
         self._frame = self.frame(title, f"enter {verb} · ctrl+j new line · esc cancel")
-        self._text, self._explanation, self._optional = text, explanation, optional
+        self._field, self._explanation, self._optional = Field(text, hint), explanation, optional
 
     def compose(self) -> ComposeResult:
         with self._frame:
             if self._explanation:
                 yield Static(plain(self._explanation), classes="explanation")
-            yield Field(self._text, "A message for the agent, if you like" * self._optional)
+            yield self._field
 
     def action_accept(self) -> None:
-        if (text := self.query_one(Field).text.strip()) or self._optional:
+        if (text := self._field.text.strip()) or self._optional:
             self.dismiss(text)
+
+
+class Confirm(Dialog[bool]):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)"), Binding("n", "dismiss")]
+
+    def __init__(self, title: str, words: str, verb: str) -> None:
+        super().__init__()
+        self._frame, self._words = self.frame(title, f"y {verb} · esc cancel"), words
+
+    def compose(self) -> ComposeResult:
+        with self._frame:
+            yield Static(plain(self._words))
+
+    def action_accept(self) -> None:
+        """A stray Enter confirms nothing."""
 
 
 class EnvironmentDialog(Dialog[Proposal]):

@@ -1,0 +1,1 @@
+"""Sessions as files: our own JSON, which loses nothing, and ATIF, which other tools read."""

@@ -1,0 +1,128 @@
+"""Check that events from a file tell a story that could have happened, so that all can show it."""
+
+from collections.abc import Iterable
+
+from midharness.core import events
+from midharness.core.models.protocol import Reply
+from midharness.core.selection.results import Comparison, Ranking
+from midharness.core.step_view import JudgementView, StepView
+from midharness.core.view import SessionView
+
+MAX_SAMPLES = 64
+LARGEST_FIGURE = 1e12
+
+
+def check(story: Iterable[events.Event]) -> None:
+    view = SessionView()
+    for number, event in enumerate(story, 1):
+        if not _fits(event, view):
+            raise ValueError(f"event {number}, {event.type}, does not fit those before it")
+        view.apply(event)
+    if not view.started:
+        raise ValueError("it holds no events")
+
+
+def _fits(event: events.Event, view: SessionView) -> bool:
+    if isinstance(event, events.SessionStarted) or not view.started:
+        return isinstance(event, events.SessionStarted) and not view.started
+    match event:
+        case events.PromptExtended():
+            # With its parent first and no second meaning, no chain can loop.
+            has_parent = event.parent is None or event.parent in view.prompt_pieces
+            return has_parent and view.prompt_pieces.get(event.id, event) == event
+        case events.StepStarted():
+            return event.step == len(view.steps) + 1 and 1 <= event.samples <= MAX_SAMPLES
+        case events.StepEvent():
+            has_step = 1 <= event.step <= len(view.steps)
+            return has_step and _fits_step(event, view.steps[event.step - 1], view)
+    return True
+
+
+def _fits_step(event: events.StepEvent, step: StepView, view: SessionView) -> bool:
+    valid = {index: c.action for index, c in step.candidates.items() if c.action}
+    match event:
+        case events.CandidateSampled():
+            is_new = 0 <= event.index < step.samples and event.index not in step.candidates
+            return (
+                is_new and _is_sound(event.reply) and not (event.action and not event.action.calls)
+            )
+        case events.JudgementStarted():
+            return event.judgement not in step.judgements and (
+                not event.judgement or bool(step.winner)
+            )
+        case events.JudgementEvent():
+            judgement = step.judgements.get(event.judgement)
+            return judgement is not None and _fits_judgement(event, judgement, step, view)
+        case events.CandidateChosen():
+            return bool(step.winner) and event.index in valid
+        case events.Labelled():
+            return event.best is None or event.best in valid
+        case events.ApprovalRequested():
+            sizes = {index: len(action.calls) for index, action in valid.items()}
+            fitting = [sizes.get(o.candidate) == len(o.assessments) for o in event.offers]
+            return bool(step.winner and fitting) and all(fitting)
+        case events.ApprovalDecided():
+            return bool(step.action) and (event.candidate is None or event.candidate in valid)
+        case events.OutputArrived():
+            return bool(step.commands)
+        case events.CommandFinished():
+            return bool(step.commands) and 0 <= event.outcome.seconds < LARGEST_FIGURE
+    return True
+
+
+def _fits_judgement(
+    event: events.JudgementEvent, judgement: JudgementView, step: StepView, view: SessionView
+) -> bool:
+    entrants = set(judgement.entrants)
+    match event:
+        case events.VerdictOverruled():
+            return any((c.a, c.b) == (event.a, event.b) for c in judgement.comparisons)
+        case events.VerdictRetried():
+            return _is_fair(event.comparison, entrants, view)
+        case _ if judgement.ranking:
+            return False
+        case events.CandidateEntered():
+            candidate = step.candidates.get(event.index)
+            is_new = event.index not in entrants and event.index not in judgement.merged
+            return (
+                bool(candidate and candidate.action)
+                and is_new
+                and event.merged_into in {None, *entrants}
+            )
+        case events.StageStarted():
+            return entrants.issuperset([*event.pivots, *(c for pair in event.pairs for c in pair)])
+        case events.Compared():
+            a, b = event.comparison.a, event.comparison.b
+            is_due = (a, b) in judgement.pairs and not judgement.between(a, b)
+            return is_due and _is_fair(event.comparison, entrants, view)
+        case events.Selected():
+            return event.ranking.winner in step.candidates and _ranks(event.ranking, entrants)
+    return True
+
+
+def _is_fair(comparison: Comparison, entrants: set[int], view: SessionView) -> bool:
+    verdict = comparison.verdict
+    return (
+        len(entrants & {comparison.a, comparison.b}) == 2
+        and all(0 <= score < LARGEST_FIGURE for score in verdict.scores or ())
+        and all(c.prompt in view.prompt_pieces and _is_sound(c.reply) for c in verdict.calls)
+        and (
+            verdict.preference is None or None not in [c.prefers_first_shown for c in verdict.calls]
+        )
+    )
+
+
+def _ranks(ranking: Ranking, entrants: set[int]) -> bool:
+    if sorted(standing.candidate for standing in ranking.standings) != sorted(entrants):
+        return False
+    scored = [standing.final is not None for standing in ranking.standings]
+    return ranking.basis != "tournament" or (len(scored) > 1 and all(scored))
+
+
+def _is_sound(reply: Reply | None) -> bool:
+    if reply is None:
+        return True
+    usage = reply.usage
+    figures = (usage.input_tokens, usage.cached_tokens, usage.output_tokens, usage.cost or 0)
+    is_text = isinstance(reply.message.get("content") or "", str)
+    return is_text and all(0 <= figure < LARGEST_FIGURE for figure in (*figures, reply.seconds))

@@ -1,0 +1,68 @@
+"""Add a session from a file, which is trusted with nothing."""
+
+import json
+import secrets
+from typing import IO, Any
+
+from pydantic import ValidationError
+
+from midharness.core.errors import UsageError
+from midharness.core.text import well_formed
+from midharness.db.database import Database
+from midharness.db.exchange import atif_in, consistency, native
+from midharness.db.queries import Stored
+from midharness.db.recorder import Recorder
+
+MAX_BYTES = 500_000_000
+MAX_NESTING = 100
+
+
+def import_session(database: Database, file: IO[bytes], name: str) -> str:
+    """Return the new session's id."""
+    session_id = secrets.token_hex(4)
+    try:
+        stored = _parsed(_json(file))
+        consistency.check(event for _, event in stored)
+    except (ValueError, OverflowError, RecursionError) as error:
+        raise UsageError(
+            f"Nothing was imported from {name}: {_problem(error)}. Export it again, with "
+            "`midharness export --format json` or as ATIF."
+        ) from None
+    at, started = stored[0]
+    stored[0] = Stored(at, started.model_copy(update={"id": session_id, "imported": True}))
+    Recorder(database, session_id).write(stored)
+    return session_id
+
+
+def _json(file: IO[bytes]) -> Any:
+    if len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+        raise ValueError(f"it is over the limit of {MAX_BYTES // 10**6} MB")
+    return _cleaned(json.loads(data), 0)
+
+
+def _cleaned(value: Any, depth: int) -> Any:
+    if depth > MAX_NESTING:
+        raise RecursionError
+    if isinstance(value, dict):
+        return {well_formed(key): _cleaned(item, depth + 1) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_cleaned(item, depth + 1) for item in value]
+    return well_formed(value) if isinstance(value, str) and not value.isascii() else value
+
+
+def _parsed(data: Any) -> list[Stored]:
+    if isinstance(data, dict) and data.get("format") == native.FORMAT:
+        return native.from_json(data)
+    if isinstance(data, dict) and str(data.get("schema_version")).startswith("ATIF-v1."):
+        return atif_in.from_atif(data)
+    raise ValueError("it is neither a midharness session nor version 1 of ATIF")
+
+
+def _problem(error: Exception) -> str:
+    if isinstance(error, ValidationError):
+        fault = error.errors()[0]
+        return f"at {'.'.join(map(str, fault['loc']))[:200]}, {fault['msg'][:200].lower()}"
+    if isinstance(error, json.JSONDecodeError | UnicodeError):
+        return f"it is not whole JSON ({error})"
+    is_deep = isinstance(error, RecursionError)
+    return f"it is nested more than {MAX_NESTING} deep" if is_deep else str(error)

@@ -1,0 +1,112 @@
+"""Why a candidate won, down to the sums."""
+
+from collections.abc import Iterator, Sequence
+
+from rich.console import Group, RenderableType
+from rich.text import Text
+
+from midharness.core.debugging.health import judge_name
+from midharness.core.debugging.highlights import cycles, highlights
+from midharness.core.selection.results import Comparison, Standing
+from midharness.core.step_view import JudgementView
+from midharness.core.text import count, listed
+from midharness.tui.lens import Lens
+from midharness.tui.render import explain, rejudged
+from midharness.tui.render.crosstable import Crosstable
+from midharness.tui.render.text import heading, one_line, plain
+
+
+def headline(lens: Lens, live: bool = False) -> Text:
+    """Why the winner won or, under a person's verdicts, who would have."""
+    judgement, real = lens.judgement, lens.real
+    if not (lens.what_if and judgement and judgement.ranking):
+        why = explain.why(lens.as_judged, live)
+        if not (lens.number and judgement and real.winner):
+            return why
+        name = one_line(judge_name(judgement.started))
+        return Text.assemble(
+            (f"Judged again ({name}; first #{real.winner.index} won). ", "cyan"), why
+        )
+    new = lens.as_overruled.winner
+    assert new
+    old = judgement.ranking.winner
+    result = f"#{old} still wins." if new.index == old else f"#{new.index} would win, not #{old}."
+    text = plain(
+        f"With your {count(len(judgement.overrules), 'verdict')} (*), {result}", "bold cyan"
+    )
+    if missing := lens.what_if.never_made:
+        pivots = " and ".join(f"#{pivot}" for pivot in lens.what_if.new_pivots)
+        pairs = listed([f"{a}–{b}" for a, b in missing], 4)
+        words = (
+            f" {pivots} would be a pivot, which needs comparisons that were never made: {pairs}."
+        )
+        text += plain(words, "yellow")
+    return text
+
+
+def whole_story(lens: Lens, width: int) -> RenderableType:
+    return Group(*_sections(lens, width))
+
+
+def _sections(lens: Lens, width: int) -> Iterator[RenderableType]:
+    step, judgement = lens.as_overruled, lens.as_overruled.judgement
+    yield headline(lens)
+    if worth := highlights(lens.real):
+        yield plain(f"⚑ {', '.join(worth)}", "yellow")
+    if lens.real.label:
+        yield explain.label(lens.real.label)
+    yield heading("Candidates and verdicts")
+    yield from (table := Crosstable(step, width)).lines()
+    yield Text(table.legend, "dim")
+    if not (judgement and judgement.comparisons):
+        return
+    yield from _stages(judgement)
+    if loops := [f"#{a} beats #{b} beats #{c} beats #{a}" for a, b, c in cycles(judgement)]:
+        yield from (heading("Cycles"), Text("\n".join(loops[:12]) + "\n…" * (len(loops) > 12)))
+    yield heading(
+        "Scores", "each is the sum of result × weight over its valid verdicts, by the weights"
+    )
+    for standing in judgement.standings:
+        yield from _sums(standing, judgement.comparisons)
+    for again in lens.real.rejudgements:
+        yield heading("Judged again", judge_name(again.started))
+        yield rejudged.rankings(lens.real, again)
+
+
+def _stages(judgement: JudgementView) -> Iterator[RenderableType]:
+    ring = next((stage.pairs for stage in judgement.stages if stage.stage == "ring"), ())
+    if ring:
+        order = " → ".join(f"#{c}" for c in (*(a for a, _ in ring), ring[-1][1]))
+        yield from (heading("Ring", "in order; the one on the left was shown as A"), Text(order))
+    for pair in ring:
+        if comparison := judgement.between(*pair):
+            yield Text.assemble(f"  #{pair[0]} against #{pair[1]}: ", explain.outcome(comparison))
+    if pivots := [pivot for stage in judgement.stages for pivot in stage.pivots]:
+        scores = {standing.candidate: standing.ring or 0 for standing in judgement.standings}
+        yield heading("Pivots", "the best of the ring, which then meet all the others")
+        yield Text(", ".join(f"#{pivot} ({scores[pivot]:.2f})" for pivot in pivots))
+
+
+def _sums(standing: Standing, comparisons: Sequence[Comparison]) -> Iterator[Text]:
+    candidate = standing.candidate
+    own = [c for c in comparisons if c.preference_for(candidate) is not None]
+    ring = [c for c in own if c.stage == "ring"]
+    rows = [
+        ("final", own, standing.final),
+        *[("ring", ring, standing.ring)] * (0 < len(ring) < len(own)),
+    ]
+    for name, counted, score in rows:
+        start = Text(f"#{candidate:<3}" if name == "final" else "    ", "bold") + Text(f"{name:<6}")
+        if score is None:
+            yield start + Text("no valid verdict", "dim")
+            continue
+        parts = [
+            (c.preference_for(candidate) or 0, c.verdict.weight, c.a + c.b - candidate)
+            for c in counted
+        ]
+        terms = (Text.assemble(f"{p:.2g}×{w:.2f}", (f"[#{other}]", "dim")) for p, w, other in parts)
+        won, total = sum(p * w for p, w, _ in parts), sum(w for _, w, _ in parts)
+        figure = (f"{score:.3f}", "bold")
+        yield Text.assemble(
+            start, figure, f" = {won:.2f} / {total:.2f}  from ", Text(" + ").join(terms)
+        )
