@@ -20,11 +20,12 @@ from midharness.db.search import search
 DISTINCT, COPIES, STEPS = 20, 100, 30
 
 _COPY = """
-INSERT INTO session SELECT id || :suffix, datetime(created_at, :shift), task, project, model, status,
-    steps, tokens, cost, NULL, NULL FROM session WHERE length(id) = 4;
+INSERT INTO session SELECT id || :suffix, datetime(created_at, :shift), task, project, model,
+    status, steps, tokens, cost, NULL, NULL FROM session WHERE length(id) = 4;
 INSERT INTO event SELECT NULL, session_id || :suffix, at, step, type, data FROM event
     WHERE id <= :events ORDER BY id;
-INSERT INTO passage SELECT id + :offset, session_id || :suffix, step FROM passage WHERE id <= :passages;
+INSERT INTO passage SELECT id + :offset, session_id || :suffix, step FROM passage
+    WHERE id <= :passages;
 INSERT INTO words (rowid, text) SELECT rowid + :offset, text FROM words WHERE rowid <= :passages
 """
 
@@ -67,9 +68,8 @@ def main(home):
             milliseconds(lambda: with_forks_under(list_sessions(database))) for _ in range(9)
         )
         terminal = stack.enter_context(opened(OURS))
-        print(
-            f"list: {listing:.0f} ms; the app's first screen {terminal.seconds_until('2,000 sess'):.2f} s"
-        )
+        start = terminal.seconds_until("2,000 sessions")
+        print(f"list: {listing:.0f} ms; the app's first screen {start:.2f} s")
         for name, query in QUERIES.items():
             times = []
             for _ in range(9):
@@ -80,9 +80,7 @@ def main(home):
                 os.write(terminal.descriptor, b"\x1b")
                 terminal.settle(0.3)
             found = len(search(database, query))
-            print(
-                f"search, {name}: median {median(times):.0f} ms, worst {max(times):.0f}; {found} found"
-            )
+            print(f"{name}: median {median(times):.0f} ms, worst {max(times):.0f}; {found} found")
 
 
 if __name__ == "__main__":

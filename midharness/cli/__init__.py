@@ -1,5 +1,6 @@
 """The `midharness` command. Commands import what they need as they run, so `--help` is quick."""
 
+import gc
 from typing import Any
 
 import click
@@ -8,10 +9,13 @@ from midharness.cli import changes, debugging, housekeeping, options, risk, runs
 from midharness.core.errors import MidharnessError
 
 INTERRUPTED = 130
+GC_THRESHOLDS = 30_000, 5, 1000
+"""A session is many long-lived objects. By default, looking through them all stalls the screen."""
 
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        gc.set_threshold(*GC_THRESHOLDS)
         try:
             return super().invoke(ctx)
         except MidharnessError as error:

@@ -135,7 +135,7 @@ class ReplayScreen(Workbench):
                 if news and (not taken or time.monotonic() > drawn + POLL_SECONDS):
                     self.changed()
                     drawn, news = time.monotonic(), False
-                await asyncio.sleep(0 if taken else POLL_SECONDS)
+                await asyncio.sleep(SLICE_SECONDS if taken else POLL_SECONDS)
         except MidharnessError as error:
             self.notify(str(error), severity="error", markup=False, timeout=15)
 

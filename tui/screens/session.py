@@ -8,7 +8,7 @@ from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 from textual.screen import Screen
 from textual.timer import Timer
-from textual.widgets import Footer, Static
+from textual.widgets import Footer
 
 from midharness.core.selection.results import Comparison
 from midharness.core.step_view import StepView
@@ -18,6 +18,7 @@ from midharness.tui.render import status
 from midharness.tui.render.crosstable import Cell
 from midharness.tui.render.text import plain
 from midharness.tui.widgets.candidates import Candidates
+from midharness.tui.widgets.caption import Caption
 from midharness.tui.widgets.changed_files import ChangedFiles
 from midharness.tui.widgets.detail import Detail
 from midharness.tui.widgets.output import Output
@@ -80,7 +81,7 @@ class SessionScreen(Screen[None]):
                     yield Detail()
                     yield Output()
                     yield Prompt()
-        yield Static(id="banner")
+        yield Caption(id="banner")
         yield Footer(show_command_palette=False, compact=True)
 
     def on_mount(self) -> None:
@@ -234,9 +235,9 @@ class SessionScreen(Screen[None]):
         view, step, live = self.view, self.step, self.live
         self.set_class(step is None, "-waiting")
         self.query_one(TopBar).show(view, step, live, self.is_whole)
-        banner, words = self.query_one("#banner", Static), self._banner()
+        banner, words = self.query_one("#banner", Caption), self._banner()
         banner.display = bool(words)
-        banner.update(words)
+        banner.show(words)
         if step is None:
             self.query_one(Welcome).show(view, live)
         else:

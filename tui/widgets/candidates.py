@@ -12,12 +12,12 @@ from textual.containers import ScrollableContainer
 from textual.geometry import Region
 from textual.message import Message
 from textual.widget import Widget
-from textual.widgets import Static
 
 from midharness.core.debugging.highlights import highlights
 from midharness.tui.lens import Lens
 from midharness.tui.render import ranking
 from midharness.tui.render.crosstable import Cell, Crosstable
+from midharness.tui.widgets.caption import Caption
 
 
 class Candidates(Widget, can_focus=True):
@@ -45,8 +45,8 @@ class Candidates(Widget, can_focus=True):
 
     def compose(self) -> ComposeResult:
         with ScrollableContainer(can_focus=False):
-            yield Static(id="crosstable")
-        yield Static(id="why")
+            yield Caption(id="crosstable")
+        yield Caption(id="why")
 
     @property
     def cursor(self) -> Cell:
@@ -70,8 +70,8 @@ class Candidates(Widget, can_focus=True):
         table = self._table = Crosstable(step, self.content_size.width - 1)
         cursor_style = Style(bgcolor=self.get_component_rich_style("candidates--cursor").bgcolor)
         lines = Text("\n").join(table.lines(self.cursor, cursor_style))
-        self.query_one("#crosstable", Static).update(lines)
-        self.query_one("#why", Static).update(ranking.headline(lens, live))
+        self.query_one("#crosstable", Caption).show(lines)
+        self.query_one("#why", Caption).show(ranking.headline(lens, live))
         flags = f" · ⚑ {', '.join(worth)}" if (worth := highlights(lens.real)) else ""
         self.border_title = Text.assemble(f"Candidates · {table.summary}", (flags, "yellow"))
         self.border_subtitle = table.legend

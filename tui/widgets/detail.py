@@ -1,29 +1,32 @@
 """The candidate or verdict under the cursor, in full."""
 
 from rich.text import Text
-from textual.app import ComposeResult
-from textual.containers import VerticalScroll
-from textual.widgets import Static
 
 from midharness.core.step_view import StepView
 from midharness.tui.render import explain
 from midharness.tui.render.crosstable import Cell
+from midharness.tui.render.text import plain
+from midharness.tui.widgets.lines import Lines
 
 
-class Detail(VerticalScroll):
+class Detail(Lines):
     def __init__(self) -> None:
-        super().__init__()
+        super().__init__(plain)
         self._subject: tuple[int, Cell] | None = None
-
-    def compose(self) -> ComposeResult:
-        yield Static()
+        self._text = Text()
 
     def show(self, step: StepView, cell: Cell) -> None:
         self.border_title, text = _describe(step, cell)
-        self.query_one(Static).update(text)
+        if text != self._text:
+            self._text = text
+            self.on_resize()
         if self._subject != (step.number, cell):
             self._subject = step.number, cell
-            self.scroll_home(animate=False)
+            self.scroll_home(animate=False, immediate=True)
+
+    def on_resize(self) -> None:
+        if self.size:  # Or else it is hidden.
+            self.set_blocks([self.wrapped(self._text)], 0)
 
 
 def _describe(step: StepView, cell: Cell) -> tuple[str, Text]:

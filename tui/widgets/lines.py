@@ -4,13 +4,14 @@ from collections.abc import Callable, Sequence
 
 from rich.text import Text
 from textual.geometry import Size
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
+
+from midharness.tui.widgets.line_view import LineView
 
 Block = Sequence[str] | Sequence[Text]
 
 
-class Lines(ScrollView, can_focus=True):
+class Lines(LineView):
     def __init__(self, draw: Callable[[str], Text]) -> None:
         super().__init__()
         self._draw = draw
@@ -18,7 +19,7 @@ class Lines(ScrollView, can_focus=True):
 
     def set_blocks(self, blocks: Sequence[Block], width: int) -> None:
         self._blocks = blocks
-        self.virtual_size = Size(width, sum(map(len, blocks)))
+        self.set_extent(Size(width, sum(map(len, blocks))))
         self.refresh()
 
     def wrapped(self, text: Text) -> list[Text]:
@@ -30,7 +31,7 @@ class Lines(ScrollView, can_focus=True):
             if row < len(block):
                 line = block[row]
                 text = line if isinstance(line, Text) else self._draw(line)
-                strip = Strip(text.render(self.app.console)).apply_style(self.rich_style)
-                return strip.crop_extend(left, left + self.size.width, self.rich_style)
+                strip = Strip(text.render(self.app.console)).apply_style(self.base_style)
+                return strip.crop_extend(left, left + self.size.width, self.base_style)
             row -= len(block)
-        return Strip.blank(self.size.width, self.rich_style)
+        return Strip.blank(self.size.width, self.base_style)

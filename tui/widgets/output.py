@@ -21,7 +21,7 @@ class Output(Lines):
         if step is not self._step:
             self._step, self._read, self._widest, at_end = step, [], 0, True
             self.border_title = f"Output of step {step.number}"
-            self.scroll_to(0, 0, animate=False, immediate=True)
+            self.scroll_x = self.scroll_target_x = 0
         blocks: list[Block] = [self.wrapped(approval.decided(step))] if step.decision else []
         if not (step.commands or step.rejected):
             waiting = "Waiting to run." if live else "The session stopped before this ran."
@@ -41,7 +41,7 @@ class Output(Lines):
         blocks += [self.wrapped(status.remark(remark)) for remark in step.remarks]
         self.set_blocks(blocks, self._widest)
         if at_end:
-            self.scroll_end(animate=False, x_axis=False)
+            self.scroll_end(animate=False, x_axis=False, immediate=True)
 
     def _catch_up(self, index: int, command: CommandView) -> OutputLines:
         if index == len(self._read):

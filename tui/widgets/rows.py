@@ -8,13 +8,13 @@ from textual import events
 from textual.binding import Binding, BindingType
 from textual.geometry import Region, Size
 from textual.message import Message
-from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from midharness.tui.render.text import fitted
+from midharness.tui.widgets.line_view import LineView
 
 
-class Rows(ScrollView, can_focus=True):
+class Rows(LineView):
     COMPONENT_CLASSES: ClassVar[set[str]] = {"rows--cursor"}
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("up,k", "move(-1)", show=False),
@@ -37,25 +37,34 @@ class Rows(ScrollView, can_focus=True):
         raise NotImplementedError
 
     def set_rows(self, count: int, cursor: int) -> None:
-        self.virtual_size = Size(0, count)
-        cursor = max(min(cursor, count - 1), 0)
-        if cursor != self.cursor:
-            self.cursor = cursor
-            self.call_after_refresh(self._keep_in_view)
+        self.set_extent(Size(0, count))
+        self.move_cursor(cursor)
         self.refresh()
+
+    def move_cursor(self, index: int) -> None:
+        index = max(min(index, self.virtual_size.height - 1), 0)
+        if index != self.cursor:
+            for row in (self.cursor, index):
+                self.refresh_line(row)
+            self.cursor = index
+            self.on_resize()
+
+    def on_resize(self) -> None:
+        if self.size:
+            self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True)
 
     def render_line(self, y: int) -> Strip:
         index, width = self.scroll_offset.y + y, self.scrollable_content_region.width
         if index >= self.virtual_size.height:
-            return Strip.blank(width, self.rich_style)
-        style = self.rich_style
+            return Strip.blank(width, self.base_style)
+        style = self.base_style
         if index == self.cursor:
             style += Style(bgcolor=self.get_component_rich_style("rows--cursor").bgcolor, bold=True)
         return Strip(fitted(self.row(index), width).render(self.app.console)).apply_style(style)
 
     def action_move(self, by: int) -> None:
-        if count := self.virtual_size.height:
-            self.set_rows(count, self.cursor + by)
+        if self.virtual_size.height:
+            self.move_cursor(self.cursor + by)
             self.post_message(self.Moved())
 
     def action_page(self, by: int) -> None:
@@ -70,6 +79,3 @@ class Rows(ScrollView, can_focus=True):
             self.action_move(index - self.cursor)
             if event.chain == 2:
                 self.post_message(self.Opened())
-
-    def _keep_in_view(self) -> None:
-        self.scroll_to_region(Region(0, self.cursor, 1, 1), animate=False, immediate=True)

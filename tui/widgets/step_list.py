@@ -1,6 +1,7 @@
 """Every step so far, with its command and how it ended."""
 
 from rich.text import Text
+from textual.geometry import Size
 
 from midharness.core.debugging.highlights import highlights
 from midharness.core.step_view import StepView
@@ -18,11 +19,20 @@ class StepList(Rows):
 
     def show(self, current: StepView, live: bool) -> None:
         self._live = live
-        self.set_rows(len(self._steps), current.number - 1)
+        self.set_extent(Size(0, len(self._steps)))
+        self.move_cursor(current.number - 1)
+        top = self.scroll_offset.y
+        for index in range(top, min(top + self.size.height, len(self._steps))):
+            if self._is_stale(index):
+                self.refresh_line(index)
 
     def row(self, index: int) -> Text:
-        step = self._steps[index]
-        state = step.revision, self._live
-        if self._labels.get(index, (None,))[0] != state:
-            self._labels[index] = state, step_label(step, self._live, bool(highlights(step)))
+        if self._is_stale(index):
+            step = self._steps[index]
+            label = step_label(step, self._live, bool(highlights(step)))
+            self._labels[index] = (step.revision, self._live), label
         return self._labels[index][1]
+
+    def _is_stale(self, index: int) -> bool:
+        drawn_from = self._labels[index][0] if index in self._labels else None
+        return drawn_from != (self._steps[index].revision, self._live)

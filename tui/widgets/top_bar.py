@@ -13,6 +13,7 @@ from midharness.core.text import count
 from midharness.core.view import SessionView
 from midharness.tui.render import status
 from midharness.tui.render.text import one_line, task_line
+from midharness.tui.widgets.caption import Caption
 
 STEPS_IN_STRIP = 5
 
@@ -21,17 +22,16 @@ class TopBar(VerticalGroup):
     def __init__(self) -> None:
         super().__init__()
         self._spinner = cycle("◐◓◑◒")
-        self._shown: dict[str, Text] = {}
 
     def compose(self) -> ComposeResult:
         with HorizontalGroup(id="title-line"):
             yield Static("midharness", id="brand")
-            yield Static(id="task")
-            yield Static(id="figures")
+            yield Caption(id="task")
+            yield Caption(id="figures")
         with HorizontalGroup(id="phase-line"):
-            yield Static(id="phases")
-            yield Static(id="model")
-            yield Static(id="step-strip")
+            yield Caption(id="phases")
+            yield Caption(id="model")
+            yield Caption(id="step-strip")
 
     def show(self, view: SessionView, step: StepView | None, live: bool, is_whole: bool) -> None:
         if view.started:
@@ -67,7 +67,4 @@ class TopBar(VerticalGroup):
             await self.run_action(f"screen.jump({number})")
 
     def _set(self, name: str, text: Text) -> None:
-        before, self._shown[name] = self._shown.get(name), text
-        if text != before:
-            resized = before is None or len(before) != len(text)
-            self.query_one(f"#{name}", Static).update(text, layout=resized)
+        self.query_one(f"#{name}", Caption).show(text)
