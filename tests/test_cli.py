@@ -124,7 +124,9 @@ def test_a_wrong_key_is_named_and_never_stored(server, home, monkeypatch):
     assert run.returncode == 1
     assert "refused the key in MIDHARNESS_API_KEY" in run.err
     stored = b"".join(file.read_bytes() for file in home.glob("sessions.db*"))
-    assert b"sk-private" not in stored + (run.out + run.err).encode()
+    exports = "".join(cli("export", "last", "--format", f).out for f in ("json", "atif", "html"))
+    assert exports.count("refused the key") == 3
+    assert b"sk-private" not in stored + (run.out + run.err + exports).encode()
 
 
 @pytest.fixture

@@ -51,8 +51,8 @@ TRAJECTORY = {
             ],
             "observation": {
                 "results": [
+                    {"content": "x.png"},
                     {"content": [{"type": "image", "source": {"path": "/etc/passwd"}}]},
-                    {"source_call_id": "a", "content": "x.png"},
                 ]
             },
             "metrics": {"prompt_tokens": 10, "completion_tokens": 5, "cost_usd": 0.5},
@@ -137,8 +137,13 @@ async def test_atif_holds_the_run_and_its_tournaments(rich_session):
     ]
 
 
-def test_another_agents_atif():
-    view = sessions.view_of(imported(TRAJECTORY))
+@pytest.mark.parametrize("named", [False, True])
+def test_another_agents_atif(named):
+    trajectory = copy.deepcopy(TRAJECTORY)
+    if named:
+        results = trajectory["steps"][2]["observation"]["results"]
+        results[:] = [results[1] | {"source_call_id": "b"}, results[0] | {"source_call_id": "a"}]
+    view = sessions.view_of(imported(trajectory))
     first, second = view.steps
     assert (view.started.task, view.settings, view.ended.status) == ("Count \ufffd", {}, "unknown")
     assert [(c.started.command, c.output) for c in first.commands] == [

@@ -5,11 +5,12 @@ import os
 import pty
 import signal
 import subprocess
+import termios
 
 import pytest
 
 from tests.command_line import COMMAND, cli, events_of, start, statuses
-from tests.containers import write
+from tests.containers import containers_of, write
 from tests.scripted_server import FINISH, calls, playing, says
 
 pytestmark = pytest.mark.usefixtures("project")
@@ -186,3 +187,20 @@ def test_clean_never_drops_unapplied_changes_unasked(server, project, home):
     assert ("Freed 3." in forced, "1 set-up image" in forced) == (True, True)
     assert (home / "files.db").stat().st_size < 100_000
     assert "$ head" in cli("show", "last").out
+
+
+def test_closing_the_terminal_stops_the_app_and_the_run_can_be_resumed(server):
+    server.respond = playing(["echo 1 > a; echo be''gun; sleep 200"], ["cat a"], [FINISH])
+    terminal, device = pty.openpty()
+    termios.tcsetwinsize(device, (24, 80))
+    command = ["setsid", "--ctty", "--wait", *COMMAND, "run", "Go."]
+    with subprocess.Popen(command, stdin=device, stdout=device, stderr=device) as process:
+        os.close(device)
+        shown = b""
+        while b"begun" not in shown:
+            shown += os.read(terminal, 9999)
+        os.close(terminal)
+        process.wait(60)
+    assert (statuses(), containers_of(process.pid)) == (["interrupted"], [])
+    assert cli("resume", "--json").returncode == 0
+    assert heard(server).endswith("Exit status 0:\n1")

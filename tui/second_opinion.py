@@ -2,6 +2,7 @@
 
 from concurrent.futures import Future
 from contextlib import closing
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -67,6 +68,8 @@ class SecondOpinion:
         def display(event: events.Event | events.Progress) -> None:
             later(self._heard, event)
 
+        # The dialog opened on the last choices, and says only what has changed since.
+        wanted = replace(wanted, flags={**self._last.flags, **wanted.flags})
         self._last, self._verdicts = wanted, 0
         self._say("starting")
         self._thread = RunThread(lambda: rejudge_stored(session_id, wanted, display))
@@ -103,7 +106,8 @@ class SecondOpinion:
 
     def _say(self, progress: str) -> None:
         self._bench.busy_with = progress and f"Judging again: {progress}. Press J to stop."
-        self._bench.changed()
+        if self._bench.is_attached:
+            self._bench.changed()
 
 
 async def rejudge_stored(session_id: str, wanted: Rejudging, display: EventSink) -> int:

@@ -100,10 +100,12 @@ def _agent_step(number: int, step: _Step) -> Iterator[events.Event]:
     )
     yield events.CandidateEntered(step=number, index=0)
     yield events.Selected(step=number, ranking=rank([0], [], 0))
-    # A result that names no call follows them all.
+    # Results that name no call go by position if there is one for each, or else come last.
     places, outputs = {call.id: index for index, call in enumerate(calls)}, [[""] for _ in calls]
-    for result in step.observation.results if step.observation else []:
-        outputs[places.get(result.source_call_id or "", -1)].append(_text(result.content))
+    results = step.observation.results if step.observation else []
+    for position, result in enumerate(results):
+        unnamed = position if len(results) == len(calls) else -1
+        outputs[places.get(result.source_call_id or "", unnamed)].append(_text(result.content))
     for index, (call, pieces) in enumerate(zip(calls, outputs, strict=True)):
         output = "\n".join(filter(None, pieces))
         outcome = events.Outcome(exit_status=None, seconds=0, directory="", characters=len(output))

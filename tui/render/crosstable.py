@@ -77,6 +77,9 @@ class Crosstable:
             lines.append(Text().join(text for _, text in cells))
         return lines
 
+    def draws(self, row: int) -> int:
+        return 1 + [*self._merged.values()].count(row)
+
     def offset_of(self, cell: Cell) -> tuple[int, int]:
         """The cell's right edge and line."""
         y = self.rows.index(cell.candidate) + 1
@@ -89,7 +92,7 @@ class Crosstable:
         won = self.step.choice is not None and self.step.choice.index == row
         passed_over = self.step.winner is not None and self.step.winner.index == row
         pivot = self._judgement is not None and row in self._judgement.pivots
-        draws = 1 + [*self._merged.values()].count(row)
+        draws = self.draws(row)
         is_best = self.step.label is not None and self.step.label.best == row
         badge = " ★" * is_best + f" ×{draws}" * (draws > 1)
         text = Text.assemble(

@@ -64,7 +64,7 @@ def _sections(lens: Lens, width: int) -> Iterator[RenderableType]:
     if loops := [f"#{a} beats #{b} beats #{c} beats #{a}" for a, b, c in cycles(judgement)]:
         yield from (heading("Cycles"), Text("\n".join(loops[:12]) + "\n…" * (len(loops) > 12)))
     yield heading(
-        "Scores", "each is the sum of result × weight over its valid verdicts, by the weights"
+        "Scores", "the sum of result × weight [against whom], over the sum of the weights"
     )
     for standing in judgement.standings:
         yield from _sums(standing, judgement.comparisons)
@@ -80,7 +80,10 @@ def _stages(judgement: JudgementView) -> Iterator[RenderableType]:
         yield from (heading("Ring", "in order; the one on the left was shown as A"), Text(order))
     for pair in ring:
         if comparison := judgement.between(*pair):
-            yield Text.assemble(f"  #{pair[0]} against #{pair[1]}: ", explain.outcome(comparison))
+            yours = ("  your verdict" * (pair in judgement.overrules), "cyan")
+            yield Text.assemble(
+                f"  #{pair[0]} against #{pair[1]}: ", explain.outcome(comparison), yours
+            )
     if pivots := [pivot for stage in judgement.stages for pivot in stage.pivots]:
         scores = {standing.candidate: standing.ring or 0 for standing in judgement.standings}
         yield heading("Pivots", "the best of the ring, which then meet all the others")
@@ -104,7 +107,10 @@ def _sums(standing: Standing, comparisons: Sequence[Comparison]) -> Iterator[Tex
             (c.preference_for(candidate) or 0, c.verdict.weight, c.a + c.b - candidate)
             for c in counted
         ]
-        terms = (Text.assemble(f"{p:.2g}×{w:.2f}", (f"[#{other}]", "dim")) for p, w, other in parts)
+        terms = (
+            Text.assemble(f"{p:.2g}" + f"×{w:.2f}" * (w != 1), (f"[#{other}]", "dim"))
+            for p, w, other in parts
+        )
         won, total = sum(p * w for p, w, _ in parts), sum(w for _, w, _ in parts)
         figure = (f"{score:.3f}", "bold")
         yield Text.assemble(

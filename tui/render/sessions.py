@@ -18,8 +18,8 @@ _COLUMNS = {
     "steps": (5, 0),
     "cost": (7, 0),
     "age": (4, 0),
-    "project": (14, 100),
-    "model": (24, 130),
+    "project": (14, 105),
+    "model": (24, 140),
 }
 _FIGURES = ("steps", "cost", "age")
 
@@ -56,8 +56,7 @@ def _line(cells: dict[str, Text], task: Text, width: int) -> Text:
         if width >= least:
             cells[name].pad_left(max(room - cells[name].cell_len, 0) * (name in _FIGURES))
             shown.append(fitted(cells[name], room))
-    shown[-1].append(" ")
-    return Text(" ", no_wrap=True, overflow="ellipsis").join([*shown, task])
+    return Text("  ", no_wrap=True, overflow="ellipsis").join([*shown, task])
 
 
 def _age(then: datetime) -> str:

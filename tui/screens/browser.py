@@ -20,6 +20,7 @@ from midharness.tui.render.text import one_line, plain, task_line
 from midharness.tui.screens import going_on
 from midharness.tui.screens.page import HealthPage
 from midharness.tui.screens.replay import ReplayScreen
+from midharness.tui.widgets.caption import Caption
 from midharness.tui.widgets.rows import Rows
 
 REFRESH_SECONDS = 2
@@ -54,13 +55,14 @@ class Browser(Screen[None]):
         super().__init__()
         self._library, self._list = library, SessionList()
         self._query = Input(placeholder="/ to search", compact=True, select_on_focus=False)
+        self._all: list[Summary] = []
         self._hits: dict[str, int | None] = {}
 
     def compose(self) -> ComposeResult:
         with HorizontalGroup(id="title-line"):
             yield Static("midharness", id="brand")
             yield self._query
-            yield Static(id="figures")
+            yield Caption(id="figures")
         yield Static(id="columns")
         yield self._list
         yield Static(id="preview")
@@ -76,7 +78,7 @@ class Browser(Screen[None]):
         self.query_one("#columns", Static).update(sessions.header(self.size.width))
 
     def on_input_changed(self) -> None:
-        self._load(keep_place=False)
+        self._filter(keep_place=False)
 
     def on_input_submitted(self) -> None:
         self.action_to_list()
@@ -151,23 +153,26 @@ class Browser(Screen[None]):
     def _current(self) -> Summary | None:
         return self._list.listed[self._list.cursor][0] if self._list.listed else None
 
-    def _load(self, keep_place: bool = True) -> None:
+    def _load(self) -> None:
+        self._all = queries.list_sessions(self._library.database)
+        self._filter(keep_place=True)
+
+    def _filter(self, keep_place: bool) -> None:
         database, query, current = self._library.database, self._query.value.strip(), self._current
-        everything = queries.list_sessions(database)
         self._hits = search.search(database, query)
-        found = [session for session in everything if session.id in self._hits or not query]
+        found = [session for session in self._all if session.id in self._hits or not query]
         listed = self._list.listed = queries.with_forks_under(found)
         places = (
             i for i, (session, _) in enumerate(listed) if current and session.id == current.id
         )
         self._list.set_rows(len(listed), next(places, self._list.cursor) if keep_place else 0)
         more = "+" * (len(self._hits) == search.MAX_SESSIONS)
-        figures = f"{len(found)}{more} of " * bool(query) + count(len(everything), "session")
-        self.query_one("#figures", Static).update(figures)
+        figures = f"{len(found)}{more} of " * bool(query) + count(len(self._all), "session")
+        self.query_one("#figures", Caption).show(Text(figures))
         if (current is None) != (self._current is None):
             self.refresh_bindings()
         if not (keep_place and current and current == self._current):
-            self._preview()
+            self.call_after_refresh(self._preview)
 
     def _preview(self) -> None:
         session, query = self._current, self._query.value.strip()
@@ -179,7 +184,7 @@ class Browser(Screen[None]):
             line = Text(one_line(search.excerpt(self._library.database, session.id, step, query)))
             line.highlight_words(search.words_of(query), "bold reverse", case_sensitive=False)
             lines.append(Text.assemble((f"Step {step}: " * bool(step), "cyan"), line))
-        self.query_one("#preview", Static).update(Text("\n").join(lines))
+        self.query_one("#preview", Static).update(Text("\n").join(lines), layout=False)
 
     def _complain(self, words: str) -> None:
         self.notify(words, severity="warning", markup=False)

@@ -13,6 +13,7 @@ from textual.widgets import Static
 from midharness.core import assembly, events
 from midharness.core.debugging.rejudging import Rejudging
 from midharness.core.errors import UsageError
+from midharness.core.models.address import OPENAI_URL
 from midharness.core.selection.schedules import SCHEDULES
 from midharness.core.selection.template import PromptTemplate, builtin
 from midharness.core.selection.verifiers import FORMS
@@ -69,8 +70,11 @@ class RejudgeDialog(Dialog[Rejudging]):
         self._orders = Choice(_ORDERS, _ORDERS[both_orders])
         self._schedule = Choice([*SCHEDULES], settings.schedule)
         self._model = Field(visible(settings.verifier_model or settings.model))
-        self._url = Field(settings.verifier_base_url or settings.base_url or "", "OpenAI's")
-        self._wording = Static()
+        self._old_url = settings.verifier_base_url or settings.base_url or OPENAI_URL
+        self._url = Field(
+            self._old_url.replace(OPENAI_URL, ""), "OpenAI's, for a model that is not local:"
+        )
+        self._wording = Static(id="wording")
 
     def compose(self) -> ComposeResult:
         with self.frame("Judge again", _KEYS.format("start")):
@@ -103,8 +107,9 @@ class RejudgeDialog(Dialog[Rejudging]):
             "both_orders": bool(self._orders.index),
             "schedule": self._schedule.value,
             "verifier_model": self._model.text.strip() or None,
-            "verifier_base_url": self._url.text.strip() or None,
         }
+        if (url := self._url.text.strip() or OPENAI_URL) != self._old_url:
+            flags["verifier_base_url"] = url
         self.dismiss(replace(scope, flags=flags | dict(scope.flags), prompt=self._prompt))
 
     def _edited(self, text: str | None) -> None:

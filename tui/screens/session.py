@@ -40,9 +40,13 @@ class SessionScreen(Screen[None]):
     BINDINGS: ClassVar[list[BindingType]] = [
         *(Binding(key, f"answer('{key}')", show=False) for key in KEYS),
         Binding("escape", "answer('n')", show=False),
-        Binding("left_square_bracket", "go(-1)", show=False, tooltip="Show the previous step"),
+        Binding("left_square_bracket", "go(-1)", show=False),
         Binding(
-            "right_square_bracket", "go(1)", "step", key_display="[ ]", tooltip="Show the next step"
+            "right_square_bracket",
+            "go(1)",
+            "step",
+            key_display="[ ]",
+            tooltip="Show the next step, or with [ the previous",
         ),
         Binding("g", "jump(1)", show=False, tooltip="Show the first step"),
         Binding("G", "jump(0)", show=False, tooltip="Show the last step"),

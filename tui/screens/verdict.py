@@ -21,7 +21,7 @@ class VerdictScreen(Page):
         Binding("2", "tab(2)", "prompt", tooltip="Show the exact prompt"),
         Binding("3", "tab(3)", "reply", tooltip="Show the raw reply"),
         Binding("v", "overrule", "overrule", tooltip="Overrule it; again for the next result"),
-        Binding("J", "rejudge", "judge again", tooltip="Judge again"),
+        Binding("J", "rejudge", "again", tooltip="Judge again"),
         Binding("c", "copy", "copy", tooltip="Copy the reasoning, prompt or reply on show"),
         Binding("a", "copy_side(0)", show=False, tooltip="Copy command A"),
         Binding("b", "copy_side(1)", show=False, tooltip="Copy command B"),

@@ -17,6 +17,11 @@ class Detail(Lines):
 
     def show(self, step: StepView, cell: Cell) -> None:
         self.border_title, text = _describe(step, cell)
+        is_verdict = cell.opponent not in (None, cell.candidate)
+        keys = (
+            "enter open · v overrule · J judge again" if is_verdict else "s label · b fork · C copy"
+        )
+        self.border_subtitle = keys if step.winner else ""
         if text != self._text:
             self._text = text
             self.on_resize()
