@@ -9,7 +9,7 @@ from midharness.cli import changes, debugging, housekeeping, options, risk, runs
 from midharness.core.errors import MidharnessError
 
 INTERRUPTED = 130
-GC_THRESHOLDS = 30_000, 5, 1000
+GC_THRESHOLDS = 30_000, 5, 50
 """A session is many long-lived objects. By default, looking through them all stalls the screen."""
 
 

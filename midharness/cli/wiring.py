@@ -95,6 +95,7 @@ class Run:
             self.settings, journal.view.started.task, files, sandbox.guide
         )
         async with assembly.open_selector(self.settings, journal) as selector:
+            selector.judge.known_pieces |= journal.view.prompt_pieces.keys()
             agent = Agent(self.settings, history, selector, sandbox, person, journal)
             journal(ending := await agent.run())
             # The container stays for a follow-up, so that its servers do too.

@@ -40,8 +40,10 @@ def task_line(task: str) -> str:
 
 
 def fitted(text: Text, width: int) -> Text:
-    text = text.copy()
-    text.truncate(max(width, 1), overflow="ellipsis", pad=True)
+    text, width = text.copy(), max(width, 1)
+    if len(text) > width and text.cell_len == len(text):  # Rich's own way is slow.
+        text.plain = f"{text.plain[: width - 1]}…"
+    text.truncate(width, overflow="ellipsis", pad=True)
     return text
 
 

@@ -69,6 +69,7 @@ class Browser(Screen[None]):
         yield Footer(show_command_palette=False, compact=True)
 
     def on_mount(self) -> None:
+        self.set_interval(60, self._list.refresh)  # The ages.
         self.set_interval(REFRESH_SECONDS, lambda: self._load() if self.is_active else None)
 
     def on_screen_resume(self) -> None:
@@ -154,8 +155,9 @@ class Browser(Screen[None]):
         return self._list.listed[self._list.cursor][0] if self._list.listed else None
 
     def _load(self) -> None:
-        self._all = queries.list_sessions(self._library.database)
-        self._filter(keep_place=True)
+        before, self._all = self._all, queries.list_sessions(self._library.database)
+        if self._all != before or not before:
+            self._filter(keep_place=True)
 
     def _filter(self, keep_place: bool) -> None:
         database, query, current = self._library.database, self._query.value.strip(), self._current

@@ -38,7 +38,7 @@ class ReplayScreen(Workbench):
         super().__init__(SessionView(), session.status == "running", library)
         self.supervising, self.is_whole = False, False
         self._session, self._feed = session, follow(library.database, session.id)
-        self._speed = SPEEDS.index(1)
+        self._speed, self._stepped_at = SPEEDS.index(1), 0.0
         self._player: Timer | None = None
         # Only what the first screen needs, so that a long session opens as soon as a short one.
         self._read(lambda: not self.live and len(self.view.steps) > (step or 1))
@@ -65,6 +65,7 @@ class ReplayScreen(Workbench):
         self.dismiss()
 
     def action_jump(self, number: int) -> None:
+        self._stepped_at = time.monotonic()
         self._read(lambda: 0 < number < len(self.view.steps))
         super().action_jump(number)
 
@@ -128,6 +129,9 @@ class ReplayScreen(Workbench):
         drawn, news = time.monotonic(), True
         try:
             while True:
+                # Stepping reads what it needs, and should not have to share the processor.
+                while time.monotonic() < self._stepped_at + POLL_SECONDS and not self.is_whole:
+                    await asyncio.sleep(POLL_SECONDS)
                 if self.is_whole:
                     news |= self._check_whether_running()
                 taken = self._read(partial(_is_past, time.monotonic() + SLICE_SECONDS))

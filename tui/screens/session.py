@@ -292,7 +292,8 @@ class SessionScreen(Screen[None]):
         if not self.is_whole:
             return Text("Reading the rest…", "dim")
         if view.ended:
-            return status.ending(view.ended)
+            hint = "  Press d to see the changes." * bool(view.files.kept and view.files.changes)
+            return status.ending(view.ended) + plain(hint, "dim")
         if not self.live:
             return Text("This session has no end on record: it crashed.", "dim")
         if not self.supervising and self._pinned is None:

@@ -8,7 +8,6 @@ from rich.text import Text
 from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import ScrollableContainer
 from textual.geometry import Region
 from textual.message import Message
 from textual.widget import Widget
@@ -17,7 +16,9 @@ from midharness.core.debugging.highlights import highlights
 from midharness.tui.lens import Lens
 from midharness.tui.render import ranking
 from midharness.tui.render.crosstable import Cell, Crosstable
+from midharness.tui.render.text import plain
 from midharness.tui.widgets.caption import Caption
+from midharness.tui.widgets.lines import Lines
 
 
 class Candidates(Widget, can_focus=True):
@@ -42,10 +43,11 @@ class Candidates(Widget, can_focus=True):
         super().__init__()
         self._table: Crosstable | None = None
         self._chosen: Cell | None = None
+        self._grid = Lines(plain)
+        self._grid.id, self._grid.can_focus = "crosstable", False
 
     def compose(self) -> ComposeResult:
-        with ScrollableContainer(can_focus=False):
-            yield Caption(id="crosstable")
+        yield self._grid
         yield Caption(id="why")
 
     @property
@@ -69,8 +71,9 @@ class Candidates(Widget, can_focus=True):
         # One column is left for a scroll bar.
         table = self._table = Crosstable(step, self.content_size.width - 1)
         cursor_style = Style(bgcolor=self.get_component_rich_style("candidates--cursor").bgcolor)
-        lines = Text("\n").join(table.lines(self.cursor, cursor_style))
-        self.query_one("#crosstable", Caption).show(lines)
+        lines, before = table.lines(self.cursor, cursor_style), self._grid.virtual_size
+        self._grid.set_blocks([lines], lines[0].cell_len)
+        self._grid.refresh(layout=self._grid.virtual_size != before)
         self.query_one("#why", Caption).show(ranking.headline(lens, live))
         flags = f" · ⚑ {', '.join(worth)}" if (worth := highlights(lens.real)) else ""
         self.border_title = Text.assemble(f"Candidates · {table.summary}", (flags, "yellow"))
@@ -96,7 +99,7 @@ class Candidates(Widget, can_focus=True):
         self._chosen = cell
         x, y = table.offset_of(cell)
         around = Region(max(x - 6, 0), y - 1, 6, 2)
-        self.query_one(ScrollableContainer).scroll_to_region(around, animate=False)
+        self._grid.scroll_to_region(around, animate=False)
         self.post_message(self.Inspected())
 
 
