@@ -181,6 +181,8 @@ async def test_both_ends_of_a_flood_of_output_can_be_seen():
     happenings = [sessions.started(), *sessions.selection(1), *sessions.execution(1, flood)]
     async with replaying(happenings).run_test(size=SMALL) as pilot:
         await until(pilot, "line 99999")
+        await pilot.resize_terminal(80, 21)
+        await until(pilot, "✓ exit 0")
         await pilot.press("z", "home")
         await until(pilot, "line 0 ")
 

@@ -169,6 +169,16 @@ async def test_a_message_outdates_the_choice_being_made(server, project, reply_c
     assert pilot.app.view.steps[0].commands == []
 
 
+async def test_a_message_sent_during_the_last_command_is_not_lost(server, project):
+    server.respond = playing([f"echo be''gun; sleep 3; {FINISH}"], ["rm -r notes.txt"])
+    async with running(real_run(server, project)) as pilot:
+        await until(pilot, "│ begun")
+        await pilot.press("m")
+        await type_in(pilot, "Tell the agent", "x")
+        await until(pilot, "Run this command?")
+    assert told(server)[-1] == "The user says:\nx"
+
+
 async def test_the_app_asks_at_a_repeat_and_at_a_limit(server, project):
     server.respond = playing(["ls"])
     async with running(real_run(server, project, max_steps=4)) as pilot:
@@ -188,7 +198,7 @@ async def test_forking_from_the_screen_with_a_losing_candidate(server, project):
         await pilot.press("[", "down", "b")
         await type_in(pilot, "running processes do not", "")
         await until(pilot, lambda: pilot.app.return_value)
-    start, message = pilot.app.return_value
+    start, message = pilot.app.return_value.start, pilot.app.return_value.words
     server.respond = playing([FINISH])
     async with running(starts.fork(start, {}), message) as pilot:
         await until(pilot, "+2")

@@ -15,6 +15,7 @@ from midharness.tui.app import BaseApp
 from midharness.tui.app_person import AppPerson
 from midharness.tui.library import Library
 from midharness.tui.run_thread import RunThread
+from midharness.tui.screens.changes import ChangesScreen
 from midharness.tui.screens.dialogs import EnvironmentDialog, TextDialog
 from midharness.tui.screens.going_on import GoOn
 from midharness.tui.screens.workbench import Workbench
@@ -102,9 +103,12 @@ class RunApp(BaseApp):
             self.session.show_notices()
         elif isinstance(event, events.SessionEnded) and not self._quitting:
             self.bell()
-            at_rest = event.status in ("finished", "limit") and self.screen is self.session
-            if at_rest and self.session.check_action("changes", ()):
+            if self.screen is not self.session:
+                self.notify("The run has ended.")
+            elif event.status in ("finished", "limit") and self.session.check_action("changes", ()):
                 self.session.action_changes()
+        elif isinstance(event, events.Resumed) and isinstance(self.screen, ChangesScreen):
+            self.pop_screen()
 
     def on_run_over(self) -> None:
         # With no reply to look at, an error reads better in the terminal.
@@ -143,8 +147,6 @@ class RunApp(BaseApp):
         if (text := await self.push_screen_wait(TextDialog(title, "send"))) and self._thread:
             self._thread.call(lambda: self._person.controls.send(text))
             self.session.paused = False
-            while self.screen is not self.session:
-                await self.pop_screen()
             if self.view.steps and self.view.steps[-1].phase == "run":
                 self.notify("The agent will read it after this command.", timeout=CONFIRM_SECONDS)
             self.session.action_follow()

@@ -86,7 +86,7 @@ class Work:
                 store
             )
             apply(self._root, changes, store)
-        self._emit(events.ChangesApplied(layer=layer))
+            self._emit(events.ChangesApplied(layer=layer))
         return f"Applied {count(len(paths), 'change')} to {self._root}."
 
     def _set_aside(self, reason: Reason) -> list[str]:

@@ -15,9 +15,10 @@ class Output(Lines):
         self._read: list[tuple[OutputLines, int]] = []
         """For each command, its lines so far and how many pieces of output they came from."""
         self._widest = 0
+        self._end_when_last_followed: float = 0
 
     def show(self, step: StepView, live: bool) -> None:
-        at_end = self.is_vertical_scroll_end
+        at_end = self._follows_end
         if step is not self._step:
             self._step, self._read, self._widest, at_end = step, [], 0, True
             self.border_title = f"Output of step {step.number}"
@@ -40,8 +41,20 @@ class Output(Lines):
             blocks.append(self.wrapped(plain(f"Changed: {listed([*step.saved.changes])}", "dim")))
         blocks += [self.wrapped(status.remark(remark)) for remark in step.remarks]
         self.set_blocks(blocks, self._widest)
+        self._follow(at_end)
+
+    def on_resize(self) -> None:
+        self._follow(self._follows_end)
+
+    @property
+    def _follows_end(self) -> bool:
+        """Until the user scrolls up. A pane that shrinks is no longer at its end, but should be."""
+        return self.is_vertical_scroll_end or self.scroll_y >= self._end_when_last_followed
+
+    def _follow(self, at_end: bool) -> None:
         if at_end:
             self.scroll_end(animate=False, x_axis=False, immediate=True)
+        self._end_when_last_followed = self.scroll_y if at_end else float("inf")
 
     def _catch_up(self, index: int, command: CommandView) -> OutputLines:
         if index == len(self._read):
