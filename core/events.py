@@ -36,6 +36,10 @@ class Fork(Record):
     candidate: int | None = None
     """If given, the step's candidates are kept, and this one is acted on."""
 
+    @property
+    def shared_steps(self) -> int:
+        return self.step - (self.candidate is None)
+
 
 class SessionStarted(Record):
     type: Literal["session_started"] = "session_started"

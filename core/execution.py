@@ -105,9 +105,10 @@ class Executor:
         if start.network or self.settings.approve == "never" or not outcome or outcome.interrupted:
             return False
         # A status of 0 proves nothing where it may be that of a later part.
-        may_have_failed = outcome.exit_status or re.search(r"[|;\n]", start.command)
+        if not (outcome.exit_status or re.search(r"[|;\n]", start.command)):
+            return False
         lines = "".join(command.output)[-20_000:].splitlines()
-        if not (may_have_failed and (sign := next(filter(_NO_NETWORK.search, lines), ""))):
+        if not (sign := next(filter(_NO_NETWORK.search, lines), "")):
             return False
         question = events.Asked(
             step=start.step,

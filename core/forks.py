@@ -37,7 +37,7 @@ def check(parent: SessionView, fork: events.Fork, running: bool) -> None:
     if fork.candidate is None:
         return
     step = parent.steps[fork.step - 1]
-    valid = [index for index, c in sorted(step.candidates.items()) if c.action and step.winner]
+    valid = [*step.valid_actions] if step.winner else []
     if fork.candidate not in valid:
         choices = f"Choose from {', '.join(map(str, valid))}" if valid else "Leave --candidate out"
         raise UsageError(f"Step {fork.step} has no candidate {fork.candidate} to run. {choices}.")

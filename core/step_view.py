@@ -147,6 +147,11 @@ class StepView:
         """The later ones that ran to their end, oldest first."""
         return [found for number, found in self.judgements.items() if number and found.ranking]
 
+    @property
+    def valid_actions(self) -> dict[int, Action]:
+        """By candidate, in order."""
+        return {index: c.action for index, c in sorted(self.candidates.items()) if c.action}
+
     def representative(self, candidate: int) -> int:
         """The candidate into which this one merged, or else itself."""
         return self.judgement.merged.get(candidate, candidate) if self.judgement else candidate
@@ -190,6 +195,10 @@ class StepView:
     def last_attempts(self) -> dict[int | None, CommandView]:
         """For each call that was begun, and the check, its latest run."""
         return {command.started.call: command for command in self.commands}
+
+    @property
+    def failed(self) -> bool:
+        return any(c.outcome and c.outcome.exit_status for c in self.last_attempts.values())
 
     @property
     def phase(self) -> Phase:

@@ -62,7 +62,7 @@ class Recorder:
             row = SessionRow(id=self._id, created_at=datetime.now(UTC), **fields)
             if (fork := event.fork) and not event.imported:
                 row.parent_id, row.fork_step = fork.session, fork.step
-                row.steps = fork.step - (fork.candidate is None)
+                row.steps = fork.shared_steps
             connection.execute(insert(SessionRow), row.model_dump())
         elif isinstance(event, events.StepStarted):
             change = {"steps": event.step}

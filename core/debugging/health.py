@@ -90,7 +90,7 @@ class Health:
         """Leave out `shared_steps` where a fork's parent is counted too."""
         fork = view.started.fork if view.started and not (shared_steps or view.imported) else None
         self.sessions += 1
-        for step in view.steps[fork.step - (fork.candidate is None) if fork else 0 :]:
+        for step in view.steps[fork.shared_steps if fork else 0 :]:
             self.steps += 1
             for judgement in step.judgements.values():
                 if judgement.ranking and judgement.comparisons:

@@ -12,7 +12,6 @@ Triple = tuple[int, int, int]
 
 def highlights(step: StepView) -> list[str]:
     judgement, winner = step.judgement, step.winner
-    outcomes = [command.outcome for command in step.last_attempts.values()]
     margin = lead(judgement) if judgement else None
     found = {
         "close call": margin is not None and margin < CLOSE_CALL,
@@ -22,7 +21,7 @@ def highlights(step: StepView) -> list[str]:
         and any(c.verdict.preference is None for c in judgement.comparisons),
         "cycle": judgement and next(cycles(judgement), None),
         "position bias": judgement and winner and judgement.favoured_position,
-        "failed command": any(outcome and outcome.exit_status for outcome in outcomes),
+        "failed command": step.failed,
         "human override": step.overruled
         or step.edited
         or (step.decision and step.rejected and step.decision.by == "user"),
@@ -46,7 +45,9 @@ def changed(step: StepView, again: JudgementView) -> bool:
 
 def triangles(judgement: JudgementView) -> Iterator[tuple[Triple, bool]]:
     """Each three candidates with a winner in every pair, and whether they form a cycle."""
-    wins = {(c.winner, c.a + c.b - c.winner) for c in judgement.comparisons if c.winner is not None}
+    wins = {
+        (c.winner, c.opponent_of(c.winner)) for c in judgement.comparisons if c.winner is not None
+    }
     for a, b, c in combinations(sorted({one for pair in wins for one in pair}), 3):
         sides = ((a, b), (b, c), (c, a))
         forward = sum(side in wins for side in sides)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 from midharness.core import events
 from midharness.core.selection.results import Comparison
-from midharness.core.selection.schedules import Pair, PaperSchedule, pivot_pairs
+from midharness.core.selection.schedules import Pair, pivot_pairs, pivots_after
 from midharness.core.selection.scoring import rank
 from midharness.core.step_view import JudgementView
 
@@ -25,7 +25,7 @@ def what_if(real: JudgementView) -> WhatIf:
     never_made: list[Pair] = []
     ring = [comparison for comparison in comparisons if comparison.stage == "ring"]
     if ring and (after_ring := rank(entrants, ring, seed)).basis != "fallback":
-        pivots = [s.candidate for s in after_ring.standings[: PaperSchedule.PIVOTS]]
+        pivots = pivots_after(after_ring)
         needed = pivot_pairs(entrants, pivots, [(c.a, c.b) for c in ring])
         made = {(min(c.a, c.b), max(c.a, c.b)): c for c in comparisons}
         comparisons = ring + [made[pair] for pair in needed if pair in made]

@@ -45,6 +45,9 @@ class Comparison(Record):
             return None
         return preference if candidate == self.a else 1 - preference
 
+    def opponent_of(self, candidate: int) -> int:
+        return self.b if candidate == self.a else self.a
+
     @property
     def winner(self) -> int | None:
         """None for a tie or an invalid verdict."""

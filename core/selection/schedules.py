@@ -11,6 +11,8 @@ from midharness.core.selection.scoring import rank
 
 Pair = tuple[int, int]
 
+PIVOTS = 4
+
 
 class Tournament(Protocol):
     """What a schedule plays with."""
@@ -38,7 +40,6 @@ class PaperSchedule:
 
     name = "paper"
     ALL_PAIRS_UP_TO = 4
-    PIVOTS = 4
 
     async def run(self, tournament: Tournament) -> Ranking:
         candidates = sorted([candidate async for candidate in tournament.entrants()])
@@ -54,10 +55,14 @@ class PaperSchedule:
         after_ring = rank(candidates, results, seed)
         if after_ring.basis == "fallback":
             return after_ring
-        pivots = [standing.candidate for standing in after_ring.standings[: self.PIVOTS]]
+        pivots = pivots_after(after_ring)
         if pairs := _in_random_order(pivot_pairs(candidates, pivots, ring), order):
             results += await tournament.play("pivot", pairs, pivots)
         return rank(candidates, results, seed)
+
+
+def pivots_after(ring: Ranking) -> list[int]:
+    return [standing.candidate for standing in ring.standings[:PIVOTS]]
 
 
 def pivot_pairs(

@@ -39,7 +39,6 @@ def _fits(event: events.Event, view: SessionView) -> bool:
 
 
 def _fits_step(event: events.StepEvent, step: StepView, view: SessionView) -> bool:
-    valid = {index: c.action for index, c in step.candidates.items() if c.action}
     match event:
         case events.CandidateSampled():
             is_new = 0 <= event.index < step.samples and event.index not in step.candidates
@@ -54,15 +53,17 @@ def _fits_step(event: events.StepEvent, step: StepView, view: SessionView) -> bo
             judgement = step.judgements.get(event.judgement)
             return judgement is not None and _fits_judgement(event, judgement, step, view)
         case events.CandidateChosen():
-            return bool(step.winner) and event.index in valid
+            return bool(step.winner) and event.index in step.valid_actions
         case events.Labelled():
-            return event.best is None or event.best in valid
+            return event.best is None or event.best in step.valid_actions
         case events.ApprovalRequested():
-            sizes = {index: len(action.calls) for index, action in valid.items()}
+            sizes = {index: len(action.calls) for index, action in step.valid_actions.items()}
             fitting = [sizes.get(o.candidate) == len(o.assessments) for o in event.offers]
             return bool(step.winner and fitting) and all(fitting)
         case events.ApprovalDecided():
-            return bool(step.action) and (event.candidate is None or event.candidate in valid)
+            return bool(step.action) and (
+                event.candidate is None or event.candidate in step.valid_actions
+            )
         case events.OutputArrived():
             return bool(step.commands)
         case events.CommandFinished():
@@ -82,10 +83,9 @@ def _fits_judgement(
         case _ if judgement.ranking:
             return False
         case events.CandidateEntered():
-            candidate = step.candidates.get(event.index)
             is_new = event.index not in entrants and event.index not in judgement.merged
             return (
-                bool(candidate and candidate.action)
+                event.index in step.valid_actions
                 and is_new
                 and event.merged_into in {None, *entrants}
             )

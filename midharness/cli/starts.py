@@ -10,7 +10,7 @@ from midharness.cli.wiring import Run
 from midharness.core import events, forks
 from midharness.core.errors import UsageError
 from midharness.core.settings_sources import ENVIRONMENT_KEYS, load_settings, stored_settings
-from midharness.core.view import SessionView
+from midharness.core.view import FilesView, SessionView
 from midharness.db.queries import find_session, read_events
 from midharness.db.running import is_running
 from midharness.sandbox.files.project import Project
@@ -37,7 +37,7 @@ def resume(reference: str, flags: dict[str, Any]) -> Run:
     assert view.started
     if running:
         raise UsageError(f"Session {view.started.id} is running. Stop it first, or fork it.")
-    return replace(_continuing(view, past, flags), id=view.started.id)
+    return replace(_continuing(view, past, view.files, flags), id=view.started.id)
 
 
 def fork(wanted: events.Fork, flags: dict[str, Any]) -> Run:
@@ -45,7 +45,9 @@ def fork(wanted: events.Fork, flags: dict[str, Any]) -> Run:
     assert view.started
     wanted = wanted.model_copy(update={"session": view.started.id})
     forks.check(view, wanted, running)
-    run = _continuing(view, [*filter(forks.sharing(wanted), past)], flags)
+    shared = [*filter(forks.sharing(wanted), past)]
+    files = replace(SessionView.of(shared).files, copied=view.files.copied)
+    run = _continuing(view, shared, files, flags)
     update = {"id": run.id, "fork": wanted, "model": run.settings.model}
     run.opening = view.started.model_copy(update=update | {"settings": run.settings.model_dump()})
     return run
@@ -62,9 +64,9 @@ def _read(reference: str) -> tuple[SessionView, list[events.Event], bool]:
     return view, past, running
 
 
-def _continuing(view: SessionView, past: list[events.Event], flags: dict[str, Any]) -> Run:
-    files = SessionView.of(past).files
-    files.copied = view.files.copied
+def _continuing(
+    view: SessionView, past: list[events.Event], files: FilesView, flags: dict[str, Any]
+) -> Run:
     if files.copied and any(flags.get(key) is not None for key in ENVIRONMENT_KEYS):
         files.copied = files.copied.model_copy(update={"image": ""})
     return Run(stored_settings(view.settings, flags), files, past, notices=[REBUILT])

@@ -2,7 +2,7 @@
 
 from rich.text import Text
 
-from midharness.core.debugging.highlights import CLOSE_CALL
+from midharness.core.debugging.highlights import CLOSE_CALL, lead
 from midharness.core.events import Labelled, VerdictRetried
 from midharness.core.selection.results import Comparison
 from midharness.core.step_view import JudgementView, StepView
@@ -43,13 +43,13 @@ def why(step: StepView, live: bool = False) -> Text:
         return _doubt(f"Position bias: the verifier always chose {side}; #{winner} is a weak pick.")
     first, second = judgement.ranking.standings[:2]
     results = [p for c in judgement.comparisons if (p := c.preference_for(winner)) is not None]
-    lead = (first.final or 0) - (second.final or 0)
-    head = f"#{winner} won" if lead >= CLOSE_CALL else f"#{winner} won narrowly"
+    margin = lead(judgement) or 0
+    head = f"#{winner} won" if margin >= CLOSE_CALL else f"#{winner} won narrowly"
     return Text.assemble(
-        (f"{head}: ", "bold green" if lead >= CLOSE_CALL else "bold yellow"),
+        (f"{head}: ", "bold green" if margin >= CLOSE_CALL else "bold yellow"),
         f"it beat {sum(p > 0.5 for p in results)} of {count(len(results), 'rival')} and scored ",
         f"{first.final:.2f}, to #{second.candidate}'s {second.final:.2f}.",
-        "" if lead else " A tie-break decided.",
+        "" if margin else " A tie-break decided.",
     )
 
 

@@ -104,7 +104,7 @@ def _sums(standing: Standing, comparisons: Sequence[Comparison]) -> Iterator[Tex
             yield start + Text("no valid verdict", "dim")
             continue
         parts = [
-            (c.preference_for(candidate) or 0, c.verdict.weight, c.a + c.b - candidate)
+            (c.preference_for(candidate) or 0, c.verdict.weight, c.opponent_of(candidate))
             for c in counted
         ]
         terms = (

@@ -93,8 +93,7 @@ def step_symbol(step: StepView, live: bool) -> Text:
         return Text("?", "yellow")
     if all(outcome and outcome.exit_status is None for outcome in outcomes):
         return Text("·", "dim")
-    failed = any(outcome and outcome.exit_status for outcome in outcomes)
-    return Text("✗", "red") if failed else Text("✓", "green")
+    return Text("✗", "red") if step.failed else Text("✓", "green")
 
 
 def step_label(step: StepView, live: bool, flagged: bool) -> Text:

@@ -37,10 +37,9 @@ class LabelDialog(Dialog[events.Labelled]):
     def __init__(self, step: StepView, pointed: int) -> None:
         super().__init__()
         self._step, old = step, step.label or events.Labelled(step=step.number)
-        valid = {i: c.action for i, c in sorted(step.candidates.items()) if c.action}
         self._bests = {"no opinion": None} | {
             f"#{index} {action.text}": index
-            for index, action in valid.items()
+            for index, action in step.valid_actions.items()
             if step.representative(index) == index
         }
         best = old.best if step.label else pointed
